@@ -1,0 +1,59 @@
+"""A structured model bound to its data: all that the solver sees.
+
+With the latent variables of the concave part fixed, the slack of sample i is
+
+    max(0, max_k cost_ik - w . d_ik)
+
+over its constraints k. A key names a constraint, usually by the rival structure.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from latent_svm.arrays import Array, Floats, Ints, Mask
+
+
+class Constraints(NamedTuple):
+    """Costs, and feature differences (truth minus rival) as CSR rows.
+
+    A row's indices need no order, and repeated ones add up.
+    """
+
+    cost: Floats
+    indptr: Ints
+    indices: Array
+    values: Floats
+
+
+class Problem(ABC):
+    """Training data as sample indices `0 .. n_samples - 1` over `size` weights.
+
+    Keys are the rows of an array of any dtype, `object` included. The solver only stores them.
+    """
+
+    n_samples: int
+    size: int
+    exact: bool = True
+    has_latent: bool = False
+
+    @abstractmethod
+    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
+        """For each sample, the greatest `cost - w . d` and the key that attains it."""
+
+    @abstractmethod
+    def constraints(self, samples: Ints, keys: Array) -> Constraints:
+        """The constraint that `keys[j]` names for `samples[j]`, under the present imputation."""
+
+    def impute(self, w: Floats, samples: Ints) -> int:
+        """Fix these samples' latent variables at their best under `w`; count those that moved."""
+        return 0
+
+    def set_latent(self, latent: Any) -> None:
+        """Fix every sample's latent variables at the values given."""
+        raise ValueError("latent_init was given, but this model does not take one.")
+
+    def carries_over(self, previous: "Problem") -> Mask:
+        """For each of this problem's samples, whether its keys from `previous` are still valid."""
+        return np.zeros(self.n_samples, dtype=bool)

@@ -1,0 +1,56 @@
+"""Checks on the estimator's arguments. Each error names the argument."""
+
+from typing import Any
+
+import numpy as np
+
+from latent_svm.arrays import Floats
+
+
+def count(samples: Any, name: str) -> int:
+    """The number of samples, which must be at least one."""
+    if samples is None:
+        raise ValueError(f"LatentSSVM requires {name} to be passed, but the target {name} is None.")
+    shape = getattr(samples, "shape", None)
+    if not shape and not hasattr(samples, "__len__") and hasattr(samples, "__array__"):
+        shape = np.asarray(samples).shape
+    try:
+        n = int(shape[0]) if shape else len(samples)
+    except TypeError:
+        raise ValueError(f"{name} must be a sequence of samples.") from None
+    if n == 0:
+        raise ValueError(f"{name} is empty: it has 0 samples, and at least 1 is required.")
+    return n
+
+
+def check_lengths(X: Any, y: Any, latent_init: Any = None) -> int:
+    n = count(X, "X")
+    others = {"y": y} if latent_init is None else {"y": y, "latent_init": latent_init}
+    for name, samples in others.items():
+        if count(samples, name) != n:
+            raise ValueError(f"X has {n} samples but {name} has {count(samples, name)}.")
+    return n
+
+
+def check_vector(values: Any, length: int, name: str) -> Floats:
+    """A copy of `values` as `length` finite floats."""
+    try:
+        vector = np.array(np.asarray(values), dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold {length} numbers.") from None
+    if vector.shape != (length,):
+        raise ValueError(f"{name} must have shape ({length},), not {vector.shape}.")
+    if not np.isfinite(vector).all():
+        raise ValueError(f"{name} holds NaN or infinity.")
+    return vector
+
+
+def check_weights(sample_weight: Any, n: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n)
+    weights = check_vector(sample_weight, n, "sample_weight")
+    if weights.min() < 0:
+        raise ValueError("sample_weight holds a negative weight.")
+    if weights.max() == 0:
+        raise ValueError("sample_weight is all zero: at least one weight must be non-zero.")
+    return weights
