@@ -1,0 +1,7 @@
+"""Reading questions, annotating text, downloading data sets and storing results safely."""
+
+from qa_data.errors import InputError
+from qa_data.readers import read_questions
+from qa_data.records import Question
+
+__all__ = ["InputError", "Question", "read_questions"]

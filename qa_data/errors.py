@@ -1,0 +1,5 @@
+"""The one error that is the user's to mend."""
+
+
+class InputError(ValueError):
+    """Bad or missing input. The message is one sentence that gives the cause and the cure."""

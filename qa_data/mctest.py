@@ -1,0 +1,196 @@
+"""MCTest (Richardson, Burges and Renshaw 2013): `.tsv` with `.ans`, or `.txt`, loose or zipped."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from qa_data.errors import InputError
+from qa_data.records import Question
+from qa_data.text_files import File, at_line, filled_lines, read_lines
+
+_NAME = re.compile(r"(mc\d+)\.(train|dev|test)\.(tsv|txt|ans)", re.IGNORECASE)
+_STORIES = {
+    "mc500": {"train": 300, "dev": 50, "test": 150},
+    "mc160": {"train": 70, "dev": 30, "test": 60},
+}
+_CATEGORIES = {"one": "single", "multiple": "multiple"}
+_AGAIN = "copy or download the file again"
+
+
+def variant_of(path: Path) -> str | None:
+    """mc500 or mc160, if this is named as an MCTest file."""
+    match = _NAME.fullmatch(path.name)
+    return match[1].lower() if match else None
+
+
+def read_split(
+    paths: Sequence[Path], split: str, variant: str = "mc500", *, missing_ok: bool = False
+) -> list[Question]:
+    """One whole split with its answers, from folders, archives, or the siblings of a file."""
+    stem = f"{variant}.{split}"
+    with ExitStack() as archives:
+        found = [file for path in paths for file in _find(path, stem, archives)]
+        tsv, ans, txt = (
+            [file for file in found if file.name.lower().endswith(suffix)]
+            for suffix in (".tsv", ".ans", ".txt")
+        )
+        if not tsv and not txt:
+            if missing_ok:
+                return []
+            raise InputError(
+                f"There is no {stem}.tsv or {stem}.txt at {paths[0]}; give the folder or zip "
+                "that holds it, or leave out --data to download MCTest."
+            )
+        if tsv and ans:
+            file, questions = tsv[0], read_tsv(tsv[0], ans[0])
+        else:
+            marked = ((file, read_txt(file)) for file in txt)
+            answered = next((pair for pair in marked if _has_answers(pair[1])), None)
+            if answered is None:
+                where = "MCTestAnswers.zip" if split == "test" else f"{stem}.ans"
+                raise InputError(
+                    f"The answers to {(tsv or txt)[0]} are missing; put {where} beside it."
+                )
+            file, questions = answered
+        _check_whole(file, questions, _STORIES.get(variant, {}).get(split))
+        return questions
+
+
+def read_file(path: Path, answers: bool = True) -> list[Question]:
+    """One `.tsv` or `.txt` file. A `.tsv` takes its answers from a nearby `.ans`, if there is one."""
+    if path.suffix.lower() == ".txt":
+        return read_txt(path, answers)
+    with ExitStack() as archives:
+        nearby = _find(path, path.stem.lower(), archives) if answers and path.exists() else ()
+        return read_tsv(path, next((f for f in nearby if f.name.lower().endswith(".ans")), None))
+
+
+def _has_answers(questions: list[Question]) -> bool:
+    return all(question.answer is not None for question in questions)
+
+
+def _check_whole(file: File, questions: list[Question], stories: int | None) -> None:
+    if not questions:
+        raise InputError(f"{file} is empty; {_AGAIN}.")
+    # A sample with both files cut alike is allowed; a .txt has no second file to tell by.
+    if file.name.lower().endswith(".txt") and stories and len(questions) != 4 * stories:
+        raise InputError(f"{file} has {len(questions) // 4} of its {stories} stories; {_AGAIN}.")
+
+
+def _find(path: Path, stem: str, archives: ExitStack) -> Iterator[File]:
+    """Files named `stem.*` at `path`. The test answers come in a folder or zip of their own."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check the path, or leave out --data.")
+    folder = path.resolve() if path.is_dir() else path.resolve().parent
+    if path.is_dir():
+        places = [path, *sorted(path.glob("[Mm][Cc][Tt]est*")), *path.glob("mctest/MCTest*")]
+    else:
+        places = [path if path.suffix.lower() == ".zip" else path.parent]
+    if stem.endswith(".test"):
+        places += [*folder.glob("MCTestAnswers*"), *folder.parent.glob("MCTestAnswers*")]
+    for place in places:
+        files: list[File] = []
+        if place.is_dir():
+            files += sorted(place.iterdir())
+        elif place.suffix.lower() == ".zip":
+            try:
+                archive = archives.enter_context(zipfile.ZipFile(place))
+            except zipfile.BadZipFile:
+                raise InputError(f"{place} is cut short or not a zip file; {_AGAIN}.") from None
+            files += [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
+        yield from (file for file in files if file.name.lower().rpartition(".")[0] == stem)
+
+
+def read_tsv(file: File, answers: File | None) -> list[Question]:
+    rows = []
+    for number, line in filled_lines(file):
+        fields = [field.strip() for field in line.rstrip().split("\t")]  # quotes are plain text
+        if len(fields) != 23:
+            raise InputError(
+                f"{file}, line {number}: there are {len(fields)} tab-separated fields where "
+                f"MCTest has 23, so it is cut short or in another format; {_AGAIN}."
+            )
+        rows.append((number, fields))
+    keys: Sequence[Sequence[int | None]] = [[None] * 4] * len(rows)
+    if answers is not None:
+        keys = _read_keys(answers)
+        if len(keys) != len(rows):
+            raise InputError(
+                f"{file} has {len(rows)} stories but {answers} has answers for {len(keys)}; "
+                "copy or download both again."
+            )
+    questions = []
+    for (number, fields), key in zip(rows, keys, strict=True):
+        passage = fields[2].replace("\\newline", "\n").replace("\\tab", "\t").strip()
+        with at_line(file, number):
+            for k in range(4):
+                text, *options = fields[3 + 5 * k : 8 + 5 * k]
+                questions.append(_question(fields[0], k + 1, passage, text, options, key[k]))
+    return questions
+
+
+def _read_keys(file: File) -> list[list[int]]:
+    keys = []
+    for number, line in filled_lines(file):
+        letters = line.upper().split()
+        if len(letters) != 4 or not set(letters) <= set("ABCD"):
+            raise InputError(f"{file}, line {number}: expected four letters A to D; {_AGAIN}.")
+        keys.append(["ABCD".index(letter) for letter in letters])
+    return keys
+
+
+def read_txt(file: File, answers: bool = True) -> list[Question]:
+    stories: list[list[tuple[int, str]]] = []
+    for number, line in read_lines(file):
+        if re.fullmatch(r"\*{10,}", line.strip()):
+            stories.append([(number, "")])
+        elif stories:
+            stories[-1].append((number, line))
+        elif line.strip():
+            raise InputError(
+                f"{file}, line {number}: MCTest's .txt form begins with a row of asterisks; "
+                "give your own questions as .jsonl."
+            )
+    questions = []
+    for lines in stories:
+        with at_line(file, lines[0][0]):
+            questions += _story("\n".join(line for _, line in lines).strip(), answers)
+    return questions
+
+
+def _story(text: str, answers: bool) -> Iterator[Question]:
+    head = re.match(r"Story:\s*(\S+).*\n(?:.*\S.*\n)*", text)
+    parts = re.split(r"\n\s*[1-4]: (?=(?:one|multiple):)", text[head.end() :]) if head else []
+    if head is None or len(parts) != 5:
+        raise InputError(f"the story that starts here lacks its name or a question; {_AGAIN}.")
+    for k, part in enumerate(parts[1:], 1):
+        first, *rest = (line.strip() for line in part.splitlines() if line.strip())
+        marks = [mark for line in rest if (mark := re.fullmatch(r"(\*?)([A-D])\)(.*)", line))]
+        right = [j for j, mark in enumerate(marks) if mark[1] and answers]
+        if len(rest) != 4 or [mark[2] for mark in marks] != list("ABCD") or len(right) > 1:
+            raise InputError(
+                f"question {k} of {head[1]} needs options A to D, one starred at most; {_AGAIN}."
+            )
+        options = [mark[3].strip() for mark in marks]
+        yield _question(head[1], k, parts[0].strip(), first, options, right[0] if right else None)
+
+
+def _question(
+    story: str, number: int, passage: str, text: str, options: list[str], answer: int | None
+) -> Question:
+    tag, _, rest = text.partition(":")
+    category = _CATEGORIES.get(tag.strip().lower())
+    if category is None:
+        raise InputError(f'question {number} does not begin "one:" or "multiple:"; {_AGAIN}.')
+    return Question(
+        id=f"{story}.{number}",
+        question=rest.strip(),
+        options=tuple(options),
+        passage=passage,
+        answer=answer,
+        group=story,
+        source=story,
+        category=category,
+    )

@@ -1,0 +1,45 @@
+"""What the readers produce."""
+
+from dataclasses import dataclass
+
+from qa_data.errors import InputError
+
+SPLITS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """A multiple-choice question. `answer` is a 0-based index into `options`, if it is known."""
+
+    id: str
+    question: str
+    options: tuple[str, ...]
+    passage: str | None = None
+    answer: int | None = None
+    group: str | None = None  # questions of one group are never split apart
+    source: str | None = None  # the passage's name, shown with evidence
+    category: str | None = None  # for reporting only, such as MCTest's single and multiple
+    split: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.options, str) or len(self.options) < 2:
+            raise InputError(f"question {self.id} needs a list of at least two options.")
+        object.__setattr__(self, "options", tuple(self.options))
+        if not self.question.strip():
+            raise InputError(f"question {self.id} has no text; write the question.")
+        for index, option in enumerate(self.options):
+            if not option.strip():
+                raise InputError(
+                    f"option {label(index)} of question {self.id} is empty; fill or remove it."
+                )
+        if self.answer is not None and not 0 <= self.answer < len(self.options):
+            raise InputError(
+                f"the answer of question {self.id} is {self.answer}, but an index must lie in "
+                f"0 to {len(self.options) - 1}."
+            )
+
+
+def label(index: int) -> str:
+    """A, B, ... Z, AA, AB, ..."""
+    rest, last = divmod(index, 26)
+    return (label(rest - 1) if rest else "") + chr(ord("A") + last)
