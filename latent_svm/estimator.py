@@ -106,10 +106,9 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
                 f"warm_start needs the last fit's {last.problem.size} weights, "
                 f"but X and y now call for {problem.size}."
             )
+        start = None if last is None else last.w
         if coef_init is not None:
             start = check_vector(coef_init, problem.size, "coef_init")
-        else:
-            start = None if last is None else last.w
         _first_imputation(problem, bounds, latent_init, start, rng)
         if last is None:
             state = WorkingSet(bounds, problem.size)

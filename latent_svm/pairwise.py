@@ -16,7 +16,7 @@ _EMPTY = -1
 
 
 def ascend(state: WorkingSet, target: float, sweeps: int, rng: np.random.Generator) -> None:
-    """Sweep until the gap over the known constraints seems under `target`, or `sweeps` are spent."""
+    """Sweep until the gap over known constraints seems under `target`, or `sweeps` are spent."""
     _ascend(state.blocks, state.bounds, state.w, target, sweeps, int(rng.integers(1, 2**62)))
 
 

@@ -107,7 +107,7 @@ class WorkingSet:
         _combine(self.blocks, self.w)
 
     def set_bounds(self, bounds: Floats) -> None:
-        """Change each C_i. A sample that was at its bound follows it; the rest move only if pushed."""
+        """Change each C_i. A sample at its bound follows it; the rest move only if pushed."""
         owners = self.owners()
         total = np.bincount(owners, self.blocks.alpha, len(bounds))
         follows = (total > 0) & ((total >= self.bounds * (1 - 1e-9)) | (total > bounds))

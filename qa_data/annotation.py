@@ -11,7 +11,10 @@ from qa_data.cache import Cache, digest
 from qa_data.english import BASE_FORMS, words
 
 _ABBREVIATIONS = words("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
+# Words and marks, with clitics apart as in the Penn Treebank.
 _TOKEN = r"(?i)\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|ve|ll|d|m)\b|\d+(?:[.,:]\d+)+|\w+|\S"
+# Text without full stops is cut every 120 words, which bounds the work that a sentence can cause.
+_PIECE = re.compile(r"\S+(?:\s+\S+){0,119}")
 # One character for one, so that offsets still point into the user's text.
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ")
 
@@ -36,7 +39,7 @@ def plain(text: str) -> str:
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
     """Sentence spans. A blank line ends a sentence, whatever the punctuation."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     for paragraph in re.finditer(r"\S(?:[^\n]|\n(?![ \t\r]*\n))*", text):
         at = paragraph.start()
         for start, end in _punkt().span_tokenize(plain(paragraph[0])):
@@ -46,7 +49,7 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
                 spans[-1] = (spans[-1][0], at + end)
             else:
                 spans.append((at + start, at + end))
-    return spans
+    return [piece.span() for start, end in spans for piece in _PIECE.finditer(text, start, end)]
 
 
 @cache
@@ -70,11 +73,6 @@ def stem(word: str) -> str:
     return str(_stemmer().stem(word))
 
 
-def token_spans(sentence: str) -> list[tuple[int, int]]:
-    """Words and marks, with clitics apart as in the Penn Treebank."""
-    return [match.span() for match in re.finditer(_TOKEN, plain(sentence))]
-
-
 class Annotator:
     """Tokens with lemmas and stems, from rules. Subclasses add a parser."""
 
@@ -93,7 +91,7 @@ class Annotator:
 
     def _tokens(self, sentences: list[str]) -> Iterator[list[Token]]:
         for sentence in sentences:
-            spans = token_spans(sentence)
+            spans = [match.span() for match in re.finditer(_TOKEN, sentence)]
             forms = [sentence[start:end].lower() for start, end in spans]
             lemmas = [BASE_FORMS.get(form, form) for form in forms]
             yield [Token(*span, w, stem(w)) for span, w in zip(spans, lemmas, strict=True)]

@@ -8,7 +8,9 @@ def words(text: str) -> frozenset[str]:
 
 
 ARTICLES = words("a an the")
-DETERMINERS = ARTICLES | words("this that these those his her its their my your our some each every")
+DETERMINERS = ARTICLES | words(
+    "this that these those his her its their my your our some each every"
+)
 PRONOUNS = words(
     "i me my mine myself you your yours yourself he him his himself she her hers herself it its "
     "itself we us our ours ourselves they them their theirs themselves"
@@ -39,20 +41,16 @@ FUNCTION_WORDS = (
     )
 )
 
-NUMBERS = {
-    word: value
-    for value, word in [
-        *enumerate(
-            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-            "fifteen sixteen seventeen eighteen nineteen twenty".split()
-        ),
-        *zip(range(30, 100, 10), "thirty forty fifty sixty seventy eighty ninety".split(), strict=True),
-        (2, "twice"),
-        (12, "dozen"),
-        (100, "hundred"),
-        (1000, "thousand"),
-    ]
-}
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+NUMBERS = (
+    {word: k for k, word in enumerate(_UNITS.split())}
+    | {word: 10 * k for k, word in enumerate(_TENS.split(), 2)}
+    | {"twice": 2, "dozen": 12, "thousand": 1000}
+)
 
 _VERB_LINES = [
     line.split()
@@ -66,11 +64,11 @@ IRREGULAR_VERBS = {form: forms[0] for forms in _FORMS for form in forms[1:]}
 PARTICIPLES = frozenset(forms[-1] for forms in _FORMS if len(forms) > 1)
 BASE_FORMS = IRREGULAR_VERBS | dict(
     pair.split("/")
-    for pair in (
+    for pair in words(
         "children/child men/man women/woman feet/foot teeth/tooth mice/mouse geese/goose "
         "leaves/leaf wolves/wolf knives/knife shelves/shelf elves/elf loaves/loaf goes/go "
         "n't/not ca/can wo/will"
-    ).split()
+    )
 )
 
 

@@ -26,12 +26,12 @@ def variant_of(path: Path) -> str | None:
 
 
 def read_split(
-    paths: Sequence[Path], split: str, variant: str = "mc500", *, missing_ok: bool = False
+    path: Path, split: str, variant: str = "mc500", *, missing_ok: bool = False
 ) -> list[Question]:
-    """One whole split with its answers, from folders, archives, or the siblings of a file."""
+    """One whole split with its answers, from a folder, an archive, or the siblings of a file."""
     stem = f"{variant}.{split}"
     with ExitStack() as archives:
-        found = [file for path in paths for file in _find(path, stem, archives)]
+        found = list(_find(path, stem, archives))
         tsv, ans, txt = (
             [file for file in found if file.name.lower().endswith(suffix)]
             for suffix in (".tsv", ".ans", ".txt")
@@ -40,7 +40,7 @@ def read_split(
             if missing_ok:
                 return []
             raise InputError(
-                f"There is no {stem}.tsv or {stem}.txt at {paths[0]}; give the folder or zip "
+                f"There is no {stem}.tsv or {stem}.txt at {path}; give the folder or zip "
                 "that holds it, or leave out --data to download MCTest."
             )
         if tsv and ans:
@@ -59,7 +59,7 @@ def read_split(
 
 
 def read_file(path: Path, answers: bool = True) -> list[Question]:
-    """One `.tsv` or `.txt` file. A `.tsv` takes its answers from a nearby `.ans`, if there is one."""
+    """One `.tsv` or `.txt` file. A `.tsv` takes its answers from any `.ans` nearby."""
     if path.suffix.lower() == ".txt":
         return read_txt(path, answers)
     with ExitStack() as archives:
@@ -153,7 +153,7 @@ def read_txt(file: File, answers: bool = True) -> list[Question]:
                 f"{file}, line {number}: MCTest's .txt form begins with a row of asterisks; "
                 "give your own questions as .jsonl."
             )
-    questions = []
+    questions: list[Question] = []
     for lines in stories:
         with at_line(file, lines[0][0]):
             questions += _story("\n".join(line for _, line in lines).strip(), answers)

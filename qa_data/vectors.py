@@ -70,7 +70,7 @@ class WordVectors:
         cached = Cache("vectors", self._version)
         stored = cached.get([*_CENTRE, *words], self._compute, "Embedding words")
         rows = np.array([np.frombuffer(value, np.float16) for value in stored], dtype=np.float32)
-        known = rows.any(axis=1, keepdims=True)
+        known = np.abs(rows).max(axis=1, keepdims=True) > 0
         centre = rows[: len(_CENTRE)].sum(axis=0) / max(1, known[: len(_CENTRE)].sum())
         rows = ((rows - centre) * known)[len(_CENTRE) :]
         unit: NDArray[np.float32] = rows / np.maximum(np.linalg.norm(rows, axis=1), 1e-9)[:, None]
@@ -104,7 +104,9 @@ def _load(folder: Path) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        return tokenizer, transformers.AutoModel.from_pretrained(folder, use_safetensors=True).eval()
+        return tokenizer, transformers.AutoModel.from_pretrained(
+            folder, use_safetensors=True
+        ).eval()
     except Exception as error:  # transformers, tokenizers and safetensors each have their own
         raise InputError(
             f"The encoder in {folder} cannot be loaded ({type(error).__name__}); "

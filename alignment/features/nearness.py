@@ -1,0 +1,42 @@
+"""How near a pair lies to the matches of the other half of the hypothesis, and of its own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alignment.comparison import Comparison
+from latent_svm.arrays import Floats
+
+
+def nearness(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
+    apart = c.matched != c.target[:, None]
+    ahead = c.text.rank[c.matched] - c.text.rank[c.target, None]
+    distance = np.abs(ahead)
+    sentences = c.text.sentence[c.matched] - c.text.sentence[c.target, None]
+
+    def near(half: Floats, kernel: Floats) -> Floats:
+        return np.asarray(c.pair_weight * (half * c.nearest(kernel * apart)).sum(axis=1))
+
+    for reach in (2, 6, 18):
+        yield f"nearness.other-half-within-{reach}", near(c.other_half, np.exp(-distance / reach))
+    yield "nearness.own-half", near(c.own_half, np.exp(-distance / 4))
+    yield "nearness.same-sentence", near(c.other_half, 1.0 * (sentences == 0))
+    yield "nearness.previous-sentence", near(c.other_half, 1.0 * (sentences == -1))
+    yield "nearness.next-sentence", near(c.other_half, 1.0 * (sentences == 1))
+    before = near(c.other_half, (ahead <= 0) * np.exp(-distance / 8))
+    after = near(c.other_half, (ahead >= 0) * np.exp(-distance / 8))
+    yield "nearness.other-half-before", before
+    yield "nearness.other-half-after", after
+
+    # "... after lunch?" wants its answer later in the story than "lunch"; "before", earlier.
+    asked = {form for form, mine in zip(c.words.forms, c.in_option, strict=True) if not mine}
+    direction = ("after" in asked) - ("before" in asked)
+    yield "nearness.order-asked-for", direction * (before - after)
+    position = c.target / max(1, len(c.text))
+    end = bool(asked & {"last", "end", "finally"}) - bool(asked & {"first", "beginning"})
+    yield "nearness.end-asked-for", c.pair_weight * end * (2 * position - 1)
+
+    cover = c.question_cover
+    best = cover[c.text.sentence[c.target]] / max(cover.max(initial=0.0), 1e-9)
+    yield "nearness.in-best-sentence", c.pair_weight * best**4

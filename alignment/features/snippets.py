@@ -1,0 +1,55 @@
+"""Features of the sentences in a snippet, and of the steps from one to the next."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alignment.comparison import Comparison
+from latent_svm.arrays import Ints, Mask
+from qa_data.english import words
+
+_CONNECTIVES = {
+    "cause": words("because so since therefore"),
+    "time": words("then after before when next later finally first until while"),
+    "contrast": words("but however instead although though"),
+}
+_POINTS_BACK = words("he she it they this that his her their there")
+
+
+def sentences(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
+    question, option = c.question_cover[c.sentences], c.option_cover[c.sentences]
+    yield "snippet.size", np.full(len(c.sentences), 0.5)
+    yield "snippet.both-halves", question * option
+    yield "snippet.length", np.log1p(np.diff(c.passage.sentence_starts)[c.sentences]) / 6
+    for name, connectives in _CONNECTIVES.items():
+        # Question types have weights of their own, which crosses these with the question word.
+        yield f"discourse.{name}", _holds(c, c.sentences, connectives) * option
+
+
+def links(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
+    later, earlier = np.tril_indices(len(c.sentences), -1)
+    a, b = c.sentences[earlier], c.sentences[later]
+    gap = b - a
+    yield "snippet.adjacent", 0.5 * (gap == 1)
+    yield "snippet.distance", np.log(gap) / 4
+    question, option = c.question_cover, c.option_cover
+    yield "snippet.question-then-option", question[a] * option[b] / gap
+    yield "snippet.option-then-question", option[a] * question[b] / gap
+
+    names = np.flatnonzero(c.text.is_name)
+    _, name = np.unique(c.text.form[names], return_inverse=True)
+    mentions = np.zeros((c.text.n_sentences, len(names)), dtype=bool)
+    mentions[c.text.sentence[names], name] = True
+    yield "snippet.shared-name", 0.5 * (mentions[a] & mentions[b]).any(axis=1)
+    points_back = _holds(c, c.sentences, _POINTS_BACK, within=2)[later]
+    yield "discourse.pronoun-continues", 0.5 * (points_back & (gap == 1))
+    for kind, connectives in _CONNECTIVES.items():
+        opens = _holds(c, c.sentences, connectives, within=2)[later]
+        yield f"discourse.{kind}-continues", 0.5 * (opens & (gap == 1))
+
+
+def _holds(c: Comparison, sentences: Ints, wanted: frozenset[str], within: int = 1000) -> Mask:
+    starts = c.passage.sentence_starts
+    spans = ((starts[s], min(starts[s + 1], starts[s] + within)) for s in sentences)
+    return np.array([not wanted.isdisjoint(c.text.forms[a:b]) for a, b in spans], dtype=bool)

@@ -1,0 +1,192 @@
+"""Multiple choice by alignment, as a latent structured model (Sachan and Xing 2016, section 3.1).
+
+With M_j = max_z w . psi(h_j, z), option j scores s_j = M_j, or -M_j if the question is negated,
+and the slack is max(0, max_{j != y} 1 + s_j - s_y). CCCP fixes each M that has a minus sign: the
+right option's, or in a negated question all the others'. A question of type t uses the weights
+w_0 + type_scale * w_t.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alignment.beam_search import search_beam
+from alignment.exact_search import search_exact
+from alignment.packed import Packed
+from alignment.question_types import QUESTION_TYPES
+from alignment.scoring import joint_features
+from latent_svm import BatchModel, Constraints, Problem
+from latent_svm.arrays import Array, Floats, Ints
+from latent_svm.jit import in_parallel
+
+SEARCHES = ("exact", "beam", "fixed")
+# Where training starts: match as much as possible, in few sentences that lie close together.
+_PRIOR = {
+    "match.stem[question]": 1.0,
+    "match.stem[option]": 1.0,
+    "rarity.share[question]": 1.0,
+    "rarity.share[option]": 1.0,
+    "snippet.size": -0.4,
+    "snippet.distance": -1.0,
+}
+
+
+class Options(NamedTuple):
+    """The hypotheses of some questions, flat."""
+
+    question: Ints
+    option: Ints
+    hypothesis: Ints
+    edges: Ints  # the k-th question asked for owns entries edges[k] .. edges[k + 1]
+
+
+def options_of(X: Packed, questions: Ints) -> Options:
+    counts = X.count[questions]
+    edges = np.append(0, np.cumsum(counts))
+    question = np.repeat(questions, counts)
+    option = np.arange(edges[-1]) - np.repeat(edges[:-1], counts)
+    return Options(question, option, X.first[question] + option, edges)
+
+
+class Reading(NamedTuple):
+    """One question as the model reads it."""
+
+    scores: Floats  # by option
+    snippets: list[Ints]  # by option: the start and end of each chosen sentence in the passage
+
+
+@dataclass
+class AlignmentModel(BatchModel):
+    """`X` is a `Packed`, and `y` holds the index of each right option.
+
+    `search="fixed"` keeps the structures that are best under `prior`, to show what learning them
+    is worth.
+    """
+
+    snippet_size: int = 3
+    search: str = "exact"
+    beam_width: int = 5
+    type_scale: float = 0.3
+
+    def initialize(self, X: Packed, y: Any) -> None:
+        if self.search not in SEARCHES or min(self.snippet_size, self.beam_width) < 1:
+            raise ValueError(f"search must be in {SEARCHES}, and sizes and widths at least 1.")
+
+    def bind(self, X: Packed, y: Any, threads: int) -> Problem:
+        answers = np.asarray(y)
+        if answers.dtype.kind not in "iu" or ((answers < 0) | (answers >= X.count)).any():
+            raise ValueError("y must hold the index of one option for each question.")
+        return AlignmentProblem(self, X, answers.astype(np.int64), threads)
+
+    def predict_latent(self, X: Packed, w: Floats, threads: int) -> tuple[Ints, list[Reading]]:
+        options = options_of(X, np.arange(len(X)))
+        scores, found = self.best(X, options.question, options.hypothesis, w, threads)
+        scores *= X.sign[options.question]
+        firsts = X.parts.first_sentence[options.hypothesis]
+        chosen = found[:, : self.snippet_size]
+        snippets = [X.spans[at + row[row >= 0]] for at, row in zip(firsts, chosen, strict=True)]
+        ranges = zip(options.edges[:-1], options.edges[1:], strict=True)
+        readings = [Reading(scores[a:b], snippets[a:b]) for a, b in ranges]
+        return np.array([reading.scores.argmax() for reading in readings]), readings
+
+    def prior(self, names: Sequence[str]) -> Floats:
+        w = np.zeros((1 + len(QUESTION_TYPES), len(names)))
+        w[0] = [_PRIOR.get(name, 0.0) for name in names]
+        return w.ravel()
+
+    def by_type(self, X: Packed, w: Floats) -> Floats:
+        """The weights in force, a row a question type."""
+        blocks = w.reshape(1 + len(QUESTION_TYPES), len(X.names))
+        return np.asarray(blocks[0] + self.type_scale * blocks[1:])
+
+    def best(
+        self, X: Packed, questions: Ints, hypotheses: Ints, w: Floats, threads: int
+    ) -> tuple[Floats, Ints]:
+        """M and the structure that attains it, for hypotheses of the given questions."""
+        size, kinds = self.snippet_size, X.kind[questions]
+        weights = self.by_type(X, self.prior(X.names) if self.search == "fixed" else w)
+        scores = np.empty(len(hypotheses))
+        found = np.full((len(hypotheses), size + X.parts.words.max()), -1)
+
+        def work(a: int, b: int) -> None:
+            job = (X.parts, hypotheses[a:b], kinds[a:b], weights, size, scores[a:b], found[a:b])
+            if self.search == "beam":
+                search_beam(*job, self.beam_width)
+            else:
+                search_exact(*job)
+
+        in_parallel(work, len(hypotheses), threads, grain=256)
+        if self.search == "fixed":
+            psi = joint_features(X.parts, hypotheses, found, size)
+            scores = np.einsum("ij,ij->i", psi, self.by_type(X, w)[kinds])
+        return scores, found
+
+
+class AlignmentProblem(Problem):
+    """A key is the rival option, then the structure of whichever hypothesis is not fixed."""
+
+    has_latent = True
+
+    def __init__(self, model: AlignmentModel, X: Packed, y: Ints, threads: int) -> None:
+        self.model, self.X, self.y, self.threads = model, X, y, threads
+        self.n_samples, self.size = len(X), (1 + len(QUESTION_TYPES)) * len(X.names)
+        self.exact = model.search != "beam"
+        self._row = np.append(0, np.cumsum(X.count))  # of each question's first option in _fixed
+        self._fixed = np.full((self._row[-1], len(X.names)), np.nan)
+
+    def _options(self, samples: Ints) -> tuple[Options, Array]:
+        """The samples' hypotheses, and which of them belong to the concave part."""
+        options = options_of(self.X, samples)
+        right = options.option == self.y[options.question]
+        return options, right == (self.X.sign[options.question] > 0)
+
+    def _score(self, psi: Floats, questions: Ints, w: Floats) -> Floats:
+        weights = self.model.by_type(self.X, w)[self.X.kind[questions]]
+        return np.asarray(np.einsum("ij,ij->i", psi, weights))
+
+    def impute(self, w: Floats, samples: Ints) -> int:
+        options, concave = self._options(samples)
+        questions, hypotheses = options.question[concave], options.hypothesis[concave]
+        rows = self._row[questions] + options.option[concave]
+        scores, found = self.model.best(self.X, questions, hypotheses, w, self.threads)
+        # Ties, and a beam that has lost the old structure, keep it. NaN means none was fixed yet.
+        moved = ~(scores <= self._score(self._fixed[rows], questions, w) + 1e-10)
+        self._fixed[rows[moved]] = joint_features(
+            self.X.parts, hypotheses[moved], found[moved], self.model.snippet_size
+        )
+        return len(np.unique(questions[moved]))
+
+    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
+        (question, option, hypothesis, edges), concave = self._options(samples)
+        scores = np.empty(len(question))
+        fixed = self._fixed[(self._row[question] + option)[concave]]
+        scores[concave] = self._score(fixed, question[concave], w)
+        scores[~concave], found = self.model.best(
+            self.X, question[~concave], hypothesis[~concave], w, self.threads
+        )
+        scores *= self.X.sign[question]
+        right = edges[:-1] + self.y[samples]
+        truth, scores[right] = scores[right], -np.inf
+        top = np.maximum.reduceat(scores, edges[:-1])
+        tops = np.flatnonzero(scores == np.repeat(top, np.diff(edges)))
+        rival = tops[np.searchsorted(tops, edges[:-1])]
+        searched = np.where(self.X.sign[samples] > 0, rival, right)
+        structures = found[np.cumsum(~concave)[searched] - 1]
+        return 1 + top - truth, np.column_stack([option[rival], structures])
+
+    def constraints(self, samples: Ints, keys: Array) -> Constraints:
+        X, rival, right = self.X, keys[:, 0], self.y[samples]
+        plain = X.sign[samples] > 0
+        fixed, searched = np.where(plain, right, rival), np.where(plain, rival, right)
+        structures = np.ascontiguousarray(keys[:, 1:])
+        psi = joint_features(
+            X.parts, X.first[samples] + searched, structures, self.model.snippet_size
+        )
+        d = self._fixed[self._row[samples] + fixed] - psi
+        d = np.hstack([d, self.model.type_scale * d])
+        rows, columns = np.nonzero(d)
+        shift = (columns >= len(X.names)) * X.kind[samples][rows] * len(X.names)
+        indptr = np.searchsorted(rows, np.arange(len(samples) + 1))
+        return Constraints(np.ones(len(samples)), indptr, columns + shift, d[rows, columns])

@@ -1,0 +1,29 @@
+"""Train, evaluate, save and use question-answering models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qa_data import InputError, Question, read_questions
+    from qa_lab.model import Model, load
+    from qa_lab.tasks import read_split
+    from qa_lab.training import train
+
+__all__ = ["InputError", "Model", "Question", "load", "read_questions", "read_split", "train"]
+
+# Imported on first use, so that `lsvm --help` does not wait for numba and scikit-learn.
+_HOMES = {
+    "InputError": "qa_data",
+    "Question": "qa_data",
+    "read_questions": "qa_data",
+    "Model": "qa_lab.model",
+    "load": "qa_lab.model",
+    "read_split": "qa_lab.tasks",
+    "train": "qa_lab.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qa_lab' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

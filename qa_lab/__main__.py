@@ -1,0 +1,3 @@
+from qa_lab.cli import main
+
+raise SystemExit(main())

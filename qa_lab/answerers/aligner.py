@@ -1,0 +1,119 @@
+"""The alignment model, trained by the latent SVM."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from alignment import AlignmentModel, Language, prepare
+from alignment.model import Reading
+from alignment.packed import Packed
+from alignment.question_types import QUESTION_TYPES
+from latent_svm import LatentSSVM
+from latent_svm.arrays import Array, Ints
+from qa_data.errors import InputError
+from qa_data.extras import require
+from qa_data.parser import find_parser
+from qa_data.progress import bar
+from qa_data.records import Question
+from qa_data.wordnet import find_wordnet
+from qa_lab.answerers.base import Answerer
+from qa_lab.settings import Settings
+
+_log = logging.getLogger("qa_lab")
+
+
+class Aligner(Answerer):
+    def __init__(self, settings: Settings) -> None:
+        paths = {name: Path(getattr(settings, name)) for name in ("parser", "vectors")}
+        local: dict[str, Any] = {k: str(p.absolute()) for k, p in paths.items() if p.exists()}
+        s = self.settings = replace(settings, features=_tier(settings), **local)
+        self.language = Language.of(s.features, s.parser, s.vectors)
+        self.model = AlignmentModel(s.snippet_size, s.search, s.beam_width, s.type_scale)
+        self.names: tuple[str, ...] = ()
+        self.weights = np.empty((1 + len(QUESTION_TYPES), 0))  # shared, then a row a question type
+
+    def prepare(self, questions: Sequence[Question]) -> Packed:
+        return prepare(questions, self.language, self.settings.without)
+
+    def fit(self, prepared: Packed, answers: Ints) -> dict[str, Any]:
+        s = self.settings
+        with bar("Training") as step:
+            svm = LatentSSVM(
+                self.model,
+                s.C,
+                tol=s.tol,
+                max_iter=s.max_iter,
+                max_rounds=s.max_rounds,
+                solver=s.solver,
+                n_jobs=s.n_jobs,
+                callback=lambda _: step(),
+                random_state=s.seed,
+            ).fit(prepared, answers, coef_init=self.model.prior(prepared.names))
+        self.names, self.weights = prepared.names, svm.coef_.reshape(-1, len(prepared.names))
+        history = [
+            {name: None if np.isnan(value) else value for name, value in asdict(entry).items()}
+            for entry in svm.history_
+        ]
+        gap = history[-1]["duality_gap"]
+        return {"objective": svm.objective_, "duality_gap": gap, "history": history}
+
+    def read(self, prepared: Packed) -> list[Reading]:
+        column = {name: k for k, name in enumerate(prepared.names)}
+        if unknown := [name for name in self.names if name not in column]:
+            raise InputError(
+                f"The model uses the feature {unknown[0]}, which this version lacks; "
+                "upgrade latent-svm."
+            )
+        w = np.zeros((len(self.weights), len(column)))
+        w[:, [column[name] for name in self.names]] = self.weights
+        threads = joblib.effective_n_jobs(self.settings.n_jobs)
+        return self.model.predict_latent(prepared, w.ravel(), threads)[1]
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        entries = {
+            "resources": self.language.versions(),
+            "question_types": QUESTION_TYPES,
+            "feature_names": self.names,
+        }
+        return entries, {"weights": self.weights}
+
+    def restore(self, entries: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        self.names, self.weights = tuple(entries["feature_names"]), arrays["weights"]
+        if (
+            tuple(entries["question_types"]) != QUESTION_TYPES
+            or self.weights.shape != (1 + len(QUESTION_TYPES), len(self.names))
+            or not np.isfinite(self.weights).all()
+        ):
+            raise ValueError("its weights do not match its feature names")
+        now, then = self.language.versions(), entries["resources"]
+        for name in ("parser", "vectors"):
+            if now.get(name) != then.get(name):
+                warnings.warn(
+                    f"The model was trained with {then.get(name)} and now has {now.get(name)}, "
+                    "so its answers may differ.",
+                    stacklevel=2,
+                )
+
+
+def _tier(settings: Settings) -> str:
+    if settings.features != "auto":
+        return settings.features
+    try:
+        require("nlp", "spacy")
+        find_parser(settings.parser)
+        find_wordnet()
+        if not Path(settings.vectors).is_file():
+            require("nlp", "torch", "transformers")
+    except InputError as missing:
+        if (settings.parser, settings.vectors) != (Settings.parser, Settings.vectors):
+            raise  # these were chosen for the linguistic tier
+        _log.info("Using the lexical features. For the linguistic ones: %s", missing)
+        return "lexical"
+    _log.info("Using the linguistic features.")
+    return "linguistic"

@@ -1,0 +1,194 @@
+"""The `lsvm` command. Each command imports what it needs, so that `--help` is instant."""
+
+import json
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from qa_data.errors import InputError
+from qa_data.progress import showing_progress
+from qa_lab import wording
+
+app = typer.Typer(
+    help="Answer multiple-choice questions by latent alignment. Add --debug for tracebacks.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+SavedModel = Annotated[Path, Argument(metavar="MODEL", help="A folder that train wrote.")]
+Data = Annotated[Path | None, Option(help="A folder, a zip archive or a question file.")]
+AnswerFormat = Annotated[str | None, Option(help="Read answers as: auto, label or text.")]
+
+
+def _show(as_json: bool, result: Any, lines: Iterable[str]) -> None:
+    for line in [json.dumps(result)] if as_json else lines:
+        print(line)
+    sys.stdout.flush()
+
+
+@app.command()
+def demo(
+    features: Annotated[str, Option(help="lexical or linguistic.")] = "lexical",
+    as_json: Json = False,
+) -> None:
+    """Train and answer on a small bundled sample."""
+    from qa_lab.demo import run
+
+    with showing_progress():
+        result = run(features)
+    _show(as_json, result, wording.demonstration(result))
+
+
+@app.command()
+def train(
+    task: Annotated[
+        str, Argument(metavar="TASK", help="mctest, or custom for your own questions.")
+    ],
+    out: Annotated[Path, Option(help="The folder to write the model to.")],
+    data: Data = None,
+    dev: Annotated[Path | None, Option(help="A file of dev questions.")] = None,
+    test: Annotated[Path | None, Option(help="A file of test questions, for eval.")] = None,
+    model: Annotated[
+        str | None, Option(help="alignment, sliding-window or sliding-window-distance.")
+    ] = None,
+    features: Annotated[str | None, Option(help="auto, lexical or linguistic.")] = None,
+    folds: Annotated[int | None, Option(help="Also cross-validate over train and dev.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds the solver.")] = None,
+    answer_format: AnswerFormat = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeats.")
+    ] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model and save it."""
+    from qa_data.storage import check_destination
+    from qa_lab import settings, store, training
+
+    flags = {"model": model, "features": features, "seed": seed, "answer_format": answer_format}
+    given = settings.gather(config, assignments or (), **flags)
+    check_destination(out, store.is_model)
+    with showing_progress():
+        trained = training.train(task, data, dev=dev, test=test, folds=folds, **given)
+    trained.save(out)
+    _show(as_json, trained.report, [*wording.training(trained.report), f"Saved to {out}"])
+
+
+@app.command("eval")
+def evaluate(
+    folder: SavedModel,
+    data: Data = None,
+    split: Annotated[str | None, Option(help="train, dev or test.")] = None,
+    scores: Annotated[Path | None, Option(help="Also write an MCTest score file.")] = None,
+    answer_format: AnswerFormat = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model on dev, on the split named, or on all of the file named."""
+    from qa_lab.evaluation import questions_to_score, write_scores
+    from qa_lab.model import load
+
+    with showing_progress():
+        model = load(folder)
+        name, questions = questions_to_score(model, data, split, answer_format)
+        result = model.evaluate(questions)
+        if scores is not None:
+            write_scores(scores, questions, model.predict(questions))
+    _show(as_json, {"split": name} | result, wording.evaluation(name, result))
+
+
+@app.command()
+def predict(
+    folder: SavedModel,
+    file: Annotated[Path, Argument(metavar="FILE", help="Questions; they need no answers.")],
+    as_json: Json = False,
+) -> None:
+    """Answer a file of questions, a JSON line each, with evidence."""
+    from qa_data.readers import read_questions
+    from qa_lab.model import load
+
+    with showing_progress():
+        rows = [asdict(p) for p in load(folder).predict(read_questions(file, answers=False))]
+    _show(as_json, {"predictions": rows}, map(json.dumps, rows))
+
+
+@app.command()
+def fetch(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="mctest or vectors.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List data sets and pretrained models, or download one for use offline."""
+    from qa_lab.doctor import STAGEABLE, stage, status
+
+    if name is not None:
+        with showing_progress():
+            stage(name)
+    statuses = {part: status(part) for part in ([name] if name else STAGEABLE)}
+    _show(as_json, statuses, wording.parts(statuses))
+
+
+@app.command()
+def doctor(as_json: Json = False) -> None:
+    """Say which optional parts are installed, and how to add the rest."""
+    from qa_lab.doctor import examine
+
+    report = examine()
+    _show(as_json, report, wording.examination(report))
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+def _say(message: object) -> None:
+    print(" ".join(str(message).split("\n")), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status 2 is bad input or usage, and 1 any other failure."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    debug = "--debug" in words
+    log, handler = logging.getLogger("qa_lab"), _ToStandardError()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
+            words = [word for word in words if word != "--debug"] or ["--help"]
+            return int(app(words, prog_name="lsvm", standalone_mode=False) or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if debug:
+            raise
+        status, message = _explain(error)
+        _say(message)
+        return status
+    finally:
+        log.removeHandler(handler)
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, InputError):
+        return 2, str(error)
+    if isinstance(error, typer.TyperException):
+        return 2, f"{error.format_message().rstrip('.')}; see lsvm --help."
+    if isinstance(error, OSError):
+        place = f" at {error.filename}" if error.filename else ""
+        return (
+            1,
+            f"{error.strerror or error}{place}; check the path, its rights and the free space.",
+        )
+    return 1, f"Failed with {type(error).__name__}: {error}; run again with --debug for details."

@@ -1,0 +1,62 @@
+"""Which parts are installed and staged, and how to get the rest."""
+
+import platform
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from qa_data import downloads
+from qa_data.cache import cache_folder
+from qa_data.errors import InputError
+from qa_data.extras import require
+from qa_data.parser import find_parser
+from qa_data.vectors import DEFAULT_VECTORS, find_encoder
+from qa_data.wordnet import find_wordnet
+
+STAGEABLE = (*downloads.DATA_SETS, "vectors")
+
+
+def _libraries(extra: str, *names: str) -> str:
+    require(extra, *names)
+    return ", ".join(f"{name} {version(name)}" for name in names)
+
+
+def _data_set(name: str) -> object:
+    if folder := downloads.staged(name):
+        return folder
+    raise InputError(f"Not downloaded yet; run lsvm fetch {name}.")
+
+
+_PARTS: dict[str, Callable[[], object]] = {
+    "nlp": lambda: _libraries("nlp", "spacy", "torch", "transformers"),
+    "parser": find_parser,
+    "wordnet": find_wordnet,
+    "vectors": lambda: find_encoder(DEFAULT_VECTORS, download=False),
+    "mctest": lambda: _data_set("mctest"),
+}
+
+
+def status(name: str) -> dict[str, Any]:
+    try:
+        return {"ready": True, "detail": str(_PARTS[name]())}
+    except InputError as missing:
+        return {"ready": False, "detail": str(missing)}
+
+
+def examine() -> dict[str, Any]:
+    return {
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in ("latent-svm", "numpy", "numba", "scikit-learn")},
+        "cache": str(cache_folder()),
+        "parts": {name: status(name) for name in _PARTS},
+    }
+
+
+def stage(name: str) -> None:
+    """Download a data set or pretrained model for use offline."""
+    if name not in STAGEABLE:
+        raise InputError(f"There is nothing called {name!r}; fetch {' or '.join(STAGEABLE)}.")
+    if name == "vectors":
+        find_encoder(DEFAULT_VECTORS, download=True)
+    else:
+        downloads.fetch(name)

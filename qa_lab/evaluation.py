@@ -1,0 +1,46 @@
+"""What `lsvm eval` adds to `Model.evaluate`: finding the questions, and MCTest's score files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from qa_data.errors import InputError
+from qa_data.readers import read_questions
+from qa_data.records import Question
+from qa_data.storage import new_file
+from qa_lab.model import Model, Prediction
+from qa_lab.tasks import Source
+
+
+def questions_to_score(
+    model: Model, data: Path | None, split: str | None, answer_format: str | None
+) -> tuple[str, list[Question]]:
+    """The split named, or all of the file named, or dev; and a name for them."""
+    answer_format = answer_format or model.settings.answer_format
+    source = model._source
+    if data is not None:
+        if split is None and data.is_file() and data.suffix.lower() != ".zip":
+            return data.name, read_questions(data, answer_format=answer_format)
+        if source.data is None or data.resolve() != Path(source.data).resolve():
+            source = Source.of(source.task, data)
+    elif source.data is not None and not Path(source.data).exists():
+        if source.task == "custom" or Path(source.data).name.lower().startswith("mc160"):
+            raise InputError(
+                f"The model's data is no longer at {source.data}; name it with --data."
+            )
+        source = replace(source, data=None)
+    return split or "dev", source.require(split or "dev", answer_format)
+
+
+def write_scores(
+    path: Path, questions: Sequence[Question], predictions: Sequence[Prediction]
+) -> None:
+    """A line a story, a tab between questions, and a comma between options."""
+    pairs = zip(questions, predictions, strict=True)
+    lines = [
+        "\t".join(", ".join(f"{score:.9g}" for score in p.scores) for _, p in story) + "\n"
+        for _, story in groupby(pairs, key=lambda pair: (pair[0].source, pair[0].passage))
+    ]
+    with new_file(path) as draft:
+        draft.write_text("".join(lines), "utf-8")

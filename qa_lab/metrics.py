@@ -1,0 +1,65 @@
+"""Accuracy and NDCG, with tied options sharing the credit as in MCTest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from latent_svm.arrays import Floats, Ints
+from qa_data.errors import InputError
+from qa_data.records import Question
+from qa_data.splits import clusters
+
+TIE = 1e-7  # scores closer than this differ only by rounding
+_Z = 1.959964
+
+
+def answers_of(questions: Sequence[Question]) -> Ints:
+    for question in questions:
+        if question.answer is None:
+            raise InputError(
+                f"Question {question.id} has no answer; add one, or use predict, which needs none."
+            )
+    return np.array([question.answer for question in questions], dtype=np.int64)
+
+
+def credit(scores: Sequence[Floats], answers: Ints) -> tuple[Floats, Floats]:
+    """For each question, accuracy and NDCG averaged over every order of its tied options."""
+    right, gain = np.empty(len(answers)), np.empty(len(answers))
+    for k, (row, answer) in enumerate(zip(scores, answers, strict=True)):
+        above = int((row > row[answer] + TIE).sum())
+        ranks = above + 1 + np.arange((abs(row - row[answer]) <= TIE).sum())
+        right[k], gain[k] = (ranks == 1).mean(), (1 / np.log2(1 + ranks)).mean()
+    return right, gain
+
+
+def interval(right: Floats, cluster: Ints) -> list[float]:
+    """Wilson's 95% interval, at the sample size left once questions on one passage are pooled."""
+    n, p = float(len(right)), float(right.mean())
+    sizes = np.bincount(cluster)
+    if (groups := np.count_nonzero(sizes)) > 1:
+        residuals = np.bincount(cluster, right) - p * sizes
+        variance = groups / (groups - 1) * (residuals**2).sum() / n**2
+        if variance > 1e-15:
+            n = min(n, p * (1 - p) / variance)
+    centre = (p + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
+    half = _Z * np.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    return [max(0.0, float(centre - half)), min(1.0, float(centre + half))]
+
+
+def summarise(questions: Sequence[Question], scores: Sequence[Floats]) -> dict[str, Any]:
+    right, gain = credit(scores, answers_of(questions))
+    cluster = clusters(questions)
+    categories = np.array([question.category for question in questions], dtype=object)
+
+    def part(rows: Ints) -> dict[str, Any]:
+        return {
+            "accuracy": float(right[rows].mean()),
+            "interval": interval(right[rows], cluster[rows]),
+            "ndcg": float(gain[rows].mean()),
+            "questions": len(rows),
+        }
+
+    names = sorted(set(categories) - {None})
+    by_category = {name: part(np.flatnonzero(categories == name)) for name in names}
+    return part(np.arange(len(questions))) | {"by_category": by_category}

@@ -1,0 +1,127 @@
+"""Every setting, under the one name that Python, `--set`, `--config` and `model.json` share."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from alignment.features import GROUPS
+from alignment.language import TIERS
+from alignment.model import SEARCHES
+from latent_svm.cutting_planes import BACKENDS
+from qa_data.errors import InputError
+from qa_data.jsonl import ANSWER_FORMATS
+from qa_data.parser import DEFAULT_PARSER
+from qa_data.text_files import read_lines
+from qa_data.vectors import DEFAULT_VECTORS
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See docs/command-line.md for what each means."""
+
+    model: str = "alignment"
+    features: str = "auto"
+    seed: int = 0
+    answer_format: str = "auto"
+    abstain_below: float = 0.0
+    n_jobs: int = -1
+
+    C: float = 0.1
+    tol: float = 1e-3
+    max_iter: int = 1000
+    max_rounds: int = 50
+    solver: str = "dual"
+
+    snippet_size: int = 3
+    search: str = "exact"
+    beam_width: int = 5
+    type_scale: float = 0.3
+    without: tuple[str, ...] = ()
+    parser: str = DEFAULT_PARSER
+    vectors: str = DEFAULT_VECTORS
+
+    distance_weight: float = 11.0
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """Check each value. Text is read as a number or a list where one is wanted."""
+        defaults = {field.name: field.default for field in fields(cls)}
+        for name in given.keys() - defaults.keys():
+            close = difflib.get_close_matches(name, defaults, 1) or {"c": ["C"]}.get(name, [])
+            cure = f"did you mean {close[0]}?" if close else f"use one of {', '.join(defaults)}."
+            raise InputError(f"There is no setting {name!r}; {cure}")
+        return cls(**{name: _checked(name, value, defaults[name]) for name, value in given.items()})
+
+
+def _one_of(choices: Sequence[str]) -> tuple[Callable[[Any], bool], str]:
+    return choices.__contains__, f"one of {', '.join(choices)}"
+
+
+_POSITIVE = (lambda value: value > 0, "a number above 0")
+_COUNT = (lambda value: value > 0, "a whole number above 0")
+_NOT_NEGATIVE = (lambda value: value >= 0, "a number, 0 or more")
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "features": _one_of(("auto", *TIERS)),
+    "seed": (lambda value: 0 <= value < 2**32, "a whole number from 0 to 4294967295"),
+    "answer_format": _one_of(ANSWER_FORMATS),
+    "abstain_below": (lambda value: 0 <= value <= 1, "a number from 0 to 1"),
+    "n_jobs": (lambda value: value != 0, "a number of threads, or -1 for every core"),
+    "C": _POSITIVE,
+    "tol": _POSITIVE,
+    "max_iter": _COUNT,
+    "max_rounds": _COUNT,
+    "solver": _one_of(tuple(BACKENDS)),
+    "snippet_size": (lambda value: 1 <= value <= 6, "a whole number from 1 to 6"),
+    "search": _one_of(SEARCHES),
+    "beam_width": (lambda value: 1 <= value <= 1000, "a whole number from 1 to 1000"),
+    "type_scale": _NOT_NEGATIVE,
+    "without": (lambda value: set(value) < set(GROUPS), f"some of {', '.join(GROUPS)}"),
+    "distance_weight": _NOT_NEGATIVE,
+}
+
+
+def _checked(name: str, value: Any, default: Any) -> Any:
+    holds, wanted = _RULES.get(name, (bool, "a name"))
+    try:
+        typed = _as_type_of(default, fspath(value) if isinstance(value, PathLike) else value)
+        if holds(typed):
+            return typed
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"The setting {name} must be {wanted}, not {value!r}.")
+
+
+def _as_type_of(default: Any, value: Any) -> Any:
+    if isinstance(default, tuple):
+        return tuple(value.replace(",", " ").split() if isinstance(value, str) else value)
+    accepted = {str: str, int: (str, Integral), float: (str, Real)}[type(default)]
+    if isinstance(value, bool) or not isinstance(value, accepted):  # type: ignore[arg-type]
+        raise TypeError
+    typed = type(default)(value)
+    if isinstance(typed, float) and not math.isfinite(typed):
+        raise ValueError
+    return typed
+
+
+def gather(config: Path | None, assignments: Sequence[str], **flags: Any) -> dict[str, Any]:
+    """Settings from a TOML file, overridden by `KEY=VALUE` texts, overridden by flags."""
+    given: dict[str, Any] = {}
+    if config is not None:
+        try:
+            given = tomllib.loads("\n".join(line for _, line in read_lines(config)))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{config} is not TOML ({error}); write lines like C = 0.1.") from None
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment} has no value; write --set {assignment}=VALUE.")
+        given[name.strip()] = value.strip()
+    given |= {name: value for name, value in flags.items() if value is not None}
+    Settings.of(given)
+    return given

@@ -1,0 +1,112 @@
+"""Where each task's train, dev and test questions come from."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from qa_data import downloads, mctest
+from qa_data.errors import InputError
+from qa_data.readers import READERS, read_questions
+from qa_data.records import SPLITS, Question
+from qa_data.splits import hold_out
+
+PathName = str | PathLike[str]
+_DEV_SHARE = 0.15
+_NAMES = {"train": ("train",), "dev": ("dev", "validation", "valid", "val"), "test": ("test",)}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A task and the paths given for it, as absolute paths so that a saved model can find them."""
+
+    task: str
+    data: str | None = None
+    dev: str | None = None
+    test: str | None = None
+
+    @classmethod
+    def of(cls, task: str, *paths: PathName | None) -> "Source":
+        if task not in TASKS:
+            raise InputError(f"The task {task!r} is unknown; use {' or '.join(TASKS)}.")
+        for path in paths:
+            if path is not None and not Path(path).exists():
+                raise InputError(f"{path} does not exist; check the path.")
+        return cls(task, *(None if path is None else str(Path(path).absolute()) for path in paths))
+
+    def read(self, split: str, answer_format: str = "auto") -> list[Question]:
+        """The split's questions; none if there is no such split."""
+        if split not in SPLITS:
+            raise InputError(f"The split {split!r} is unknown; use train, dev or test.")
+        if named := {"dev": self.dev, "test": self.test}.get(split):
+            return read_questions(named, answer_format=answer_format)
+        return TASKS[self.task](self, split, answer_format)
+
+    def require(self, split: str, answer_format: str = "auto") -> list[Question]:
+        if questions := self.read(split, answer_format):
+            return questions
+        raise InputError(f"{self.data} has no {split} questions; name a file of them with --data.")
+
+
+def read_split(task: str, split: str, data: PathName | None = None) -> list[Question]:
+    """A task's train, dev or test questions, from `data` or else from the cache."""
+    return Source.of(task, data).require(split)
+
+
+def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
+    path = Path(source.data) if source.data else downloads.fetch("mctest")
+    variant = mctest.variant_of(path)
+    if variant is None and path.is_file() and path.suffix.lower() != ".zip":
+        raise InputError(
+            f"{path} is not named like mc500.train.tsv; use the task custom for other files."
+        )
+    return mctest.read_split(path, split, variant or "mc500", missing_ok=split == "dev")
+
+
+def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
+    if source.data is None:
+        raise InputError("The task custom needs your questions; name their file with --data.")
+    train = _train_file(Path(source.data))
+    if split != "train" and (sibling := _sibling(train, split)):
+        return read_questions(sibling, answer_format=answer_format)
+    questions = read_questions(train, answer_format=answer_format)
+    unmarked = [q for q in questions if q.split is None]
+    if 0 < len(unmarked) < len(questions):
+        raise InputError(
+            f"{train}: question {unmarked[0].id} has no split, though others do; give it one."
+        )
+    marked = {name: [q for q in questions if (q.split or "train") == name] for name in SPLITS}
+    if marked["train"] and not (marked["dev"] or source.dev or _sibling(train, "dev")):
+        marked["train"], marked["dev"] = hold_out(marked["train"], _DEV_SHARE)
+    return marked[split]
+
+
+def _word(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z]){name}(?![a-z])", re.IGNORECASE)
+
+
+def _train_file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in READERS]
+    found = [file for file in files if _word("train").search(file.stem)]
+    if len(found) != 1:
+        raise InputError(
+            f'{path} has {len(found)} question files with "train" in their name; '
+            "give the one to train on as --data."
+        )
+    return found[0]
+
+
+def _sibling(train: Path, split: str) -> Path | None:
+    if not _word("train").search(train.name):
+        return None
+    names = {_word("train").sub(name, train.name).lower() for name in _NAMES[split]}
+    return next((f for f in sorted(train.parent.iterdir()) if f.name.lower() in names), None)
+
+
+TASKS: dict[str, Callable[[Source, str, str], list[Question]]] = {
+    "mctest": _mctest,
+    "custom": _custom,
+}

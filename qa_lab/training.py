@@ -1,0 +1,87 @@
+"""From a task's name to a trained model."""
+
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from latent_svm.arrays import Floats, Ints
+from qa_data import mctest, splits
+from qa_data.progress import track
+from qa_lab.answerers import answerer_for
+from qa_lab.answerers.base import Answerer
+from qa_lab.confidence import fit_temperature
+from qa_lab.metrics import answers_of, credit, summarise
+from qa_lab.model import Model
+from qa_lab.settings import Settings
+from qa_lab.tasks import PathName, Source
+
+
+def train(
+    task: str,
+    data: PathName | None = None,
+    *,
+    dev: PathName | None = None,
+    test: PathName | None = None,
+    folds: int | None = None,
+    **settings: Any,
+) -> Model:
+    """Train on the task's train split. The test split is never read.
+
+    `folds` adds cross-validation, grouped by passage, over train and dev to the model's `report`.
+    """
+    began = time.perf_counter()
+    if data is not None and mctest.variant_of(Path(data)) == "mc160":
+        settings.setdefault("distance_weight", 10.0)
+    chosen, source = Settings.of(settings), Source.of(task, data, dev, test)
+    training = source.require("train", chosen.answer_format)
+    questions = training + source.read("dev", chosen.answer_format)
+    answers = answers_of(questions)
+    fold_of = None if folds is None else splits.folds(questions, folds)
+    if len(questions) == len(training):
+        warnings.warn(
+            "There are no dev questions, so accuracy is on train alone and confidences are not "
+            "calibrated; give some with --dev.",
+            stacklevel=2,
+        )
+    answerer = answerer_for(chosen)
+    prepared = answerer.prepare(questions)
+    seconds = {"prepare": time.perf_counter() - began}
+
+    report: dict[str, Any] = {}
+    if fold_of is not None:
+        began = time.perf_counter()
+        scores = out_of_fold_scores(answerer, prepared, answers, fold_of)
+        report["cross_validation"] = summarise(questions, scores)
+        seconds["cross_validation"] = time.perf_counter() - began
+    began, n = time.perf_counter(), len(training)
+    report |= answerer.fit(prepared[np.arange(n)], answers[:n])
+    seconds["train"] = time.perf_counter() - began
+
+    scores = [reading.scores for reading in answerer.read(prepared)]
+    right = credit(scores, answers)[0]
+    parts = {name: part for name, part in (("train", right[:n]), ("dev", right[n:])) if len(part)}
+    summary = {
+        "task": task,
+        "model": chosen.model,
+        "features": answerer.settings.features if chosen.model == "alignment" else None,
+        "accuracy": {name: float(part.mean()) for name, part in parts.items()},
+        "questions": {name: len(part) for name, part in parts.items()},
+        "seconds": seconds,
+    }
+    return Model(answerer, source, fit_temperature(scores[n:], answers[n:]), summary | report)
+
+
+def out_of_fold_scores(
+    answerer: Answerer, prepared: Any, answers: Ints, fold_of: Ints
+) -> list[Floats]:
+    k = int(fold_of.max()) + 1
+    scores: dict[int, Floats] = {}
+    for fold in track(range(k), k, "Cross-validating"):
+        inside, outside = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        answerer.fit(prepared[inside], answers[inside])
+        readings = answerer.read(prepared[outside])
+        scores.update(zip(outside.tolist(), (r.scores for r in readings), strict=True))
+    return [scores[row] for row in range(len(answers))]

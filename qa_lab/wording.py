@@ -1,0 +1,61 @@
+"""Results as text for people."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Report = Mapping[str, Any]
+
+
+def training(report: Report) -> Iterator[str]:
+    features = f", {report['features']} features" if report["features"] else ""
+    yield f"Task {report['task']}, model {report['model']}{features}"
+    for split, accuracy in report["accuracy"].items():
+        yield f"{split:<18}{accuracy:6.1%} of {report['questions'][split]} questions"
+    if "cross_validation" in report:
+        yield _accuracy("cross-validation", report["cross_validation"])
+    if "history" in report:
+        gap = report["duality_gap"]
+        certified = "no certified gap" if gap is None else f"duality gap {gap:.1e}"
+        rounds = len(report["history"])
+        yield f"{'objective':<18}{report['objective']:.3f} after round {rounds}, {certified}"
+    times = (f"{name.replace('_', '-')} {s:.1f}" for name, s in report["seconds"].items())
+    yield f"{'seconds':<18}{', '.join(times)}"
+
+
+def evaluation(name: str, report: Report) -> Iterator[str]:
+    yield _accuracy(name, report)
+    for category, part in report["by_category"].items():
+        yield _accuracy(f"  {category}", part)
+
+
+def _accuracy(name: str, part: Report) -> str:
+    low, high = part["interval"]
+    return (
+        f"{name:<17} {part['accuracy']:6.1%} of {part['questions']} questions "
+        f"(95% interval {low:.1%} to {high:.1%}), NDCG {part['ndcg']:.3f}"
+    )
+
+
+def demonstration(result: Report) -> Iterator[str]:
+    yield from training(result["training"])
+    yield ""
+    yield _accuracy("Held-out accuracy", result)
+    example = result["example"]
+    yield ""
+    yield f"Question: {example['question']}"
+    yield f"Options:  {' | '.join(example['options'])}"
+    verdict = "right" if example["right"] else "wrong"
+    yield f"Answer:   {example['answer']} ({verdict}, confidence {example['confidence']:.0%})"
+    for evidence in example["evidence"]:
+        yield f"Evidence: {evidence['text']}"
+
+
+def parts(statuses: Mapping[str, Report]) -> Iterator[str]:
+    for name, status in statuses.items():
+        yield f"{name:<10}{'ready' if status['ready'] else 'missing':<9}{status['detail']}"
+
+
+def examination(report: Report) -> Iterator[str]:
+    yield ", ".join(f"{name} {number}" for name, number in report["versions"].items())
+    yield f"Cache: {report['cache']}"
+    yield from parts(report["parts"])

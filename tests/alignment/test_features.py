@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from alignment import AlignmentModel, Language, prepare
+from alignment.comparison import MOST_SENTENCES
+from alignment.features import GROUPS
+from qa_data import InputError, Question
+
+STORY = "Anna owned 3 puppies. She purchased a large basket. The dogs were never sad. Tom slept."
+
+
+@pytest.fixture(scope="module", params=["lexical", "linguistic"])
+def language(request):
+    return Language.of(request.param)
+
+
+def ask(question, *options, passage=STORY):
+    return Question(id="q", question=question, options=options, passage=passage)
+
+
+def pair_totals(X, option):
+    """Each pair feature, summed over the option's candidate pairs."""
+    p = X.parts
+    a, b = p.first_pair[p.first_sentence[option : option + 2]]
+    names = [name.removesuffix("[option]") for name in X.names if name.endswith("[option]")]
+    return dict(zip(names, p.pair[a:b][p.pair_half[a:b] == 1].sum(axis=0), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("tier", "feature", "question", "fires", "silent"),
+    [
+        ("lexical", "match.stem", "What did Anna own?", "a puppy", "a kitten"),
+        ("lexical", "match.number", "How many puppies did Anna own?", "three", "four"),
+        ("lexical", "match.spelling", "What did Anna purchase?", "a baskit", "a bucket"),
+        ("lexical", "coreference.antecedent", "Who purchased a basket?", "Anna", "Tom"),
+        ("lexical", "context.denied-in-passage", "How were the dogs?", "sad", "large"),
+        ("linguistic", "wordnet.synonym", "What did Anna do?", "bought things", "sang"),
+        ("linguistic", "wordnet.antonym", "How was the basket?", "small", "green"),
+        ("linguistic", "wordnet.hyponym", "What did Anna purchase?", "a container", "a song"),
+        ("linguistic", "vectors.cosine", "How was the basket?", "huge", "wet"),
+        ("linguistic", "syntax.governor-and-relation", "Who slept?", "Tom", "Anna"),
+    ],
+)
+def test_feature_fires_where_it_should(tier, feature, question, fires, silent):
+    X = prepare([ask(question, fires, silent)], Language.of(tier))
+    assert pair_totals(X, 0)[feature] > 0
+    assert pair_totals(X, 1)[feature] == 0
+
+
+def test_every_feature_has_its_own_name_in_a_known_group():
+    names = prepare([ask("Who slept?", "Tom", "Anna")], Language.of("linguistic")).names
+    assert len(set(names)) == len(names)
+    assert {name.partition(".")[0] for name in names} == set(GROUPS)
+
+
+def test_a_group_can_be_left_out(language):
+    X = prepare([ask("Who slept?", "Tom", "Anna")], language, without=["coreference", "window"])
+    assert not [name for name in X.names if name.startswith(("coreference.", "window."))]
+    assert "match.stem[option]" in X.names
+
+
+def test_snippet_joins_sentences_that_are_not_adjacent(language):
+    passage = "Rex dug a hole. It rained all day. Birds sang. A bone lay buried there."
+    X = prepare(
+        [ask("What did Rex dig a hole for?", "a buried bone", "gold", passage=passage)], language
+    )
+    model = AlignmentModel()
+    (reading,) = model.predict_latent(X, model.prior(X.names), 1)[1]
+    assert [passage[a:b] for a, b in reading.snippets[0]] == [
+        "Rex dug a hole.",
+        "A bone lay buried there.",
+    ]
+
+
+@pytest.mark.parametrize("passage", ["...", "Ok", "你好 世界", '"', "the of and", "word " * 3000])
+def test_odd_text_gives_finite_features(language, passage):
+    X = prepare([ask("?", "-", "the", "word 1.5 ²", passage=passage)], language)
+    assert all(np.isfinite(array).all() for array in X.parts)
+    assert X.count.tolist() == [3]
+
+
+def test_long_passage_keeps_its_best_sentences(language):
+    filler = " ".join(f"Anna counted to {k}." for k in range(200))
+    passage = f"{filler} Anna hid the key in a teapot. {filler}"
+    X = prepare(
+        [ask("Where did Anna hide the key?", "a teapot", "a sock", passage=passage)], language
+    )
+    assert np.diff(X.parts.first_sentence).tolist() == [MOST_SENTENCES] * 2
+    assert "Anna hid the key in a teapot." in [passage[a:b] for a, b in X.spans[:MOST_SENTENCES]]
+
+
+def test_question_without_passage_is_named():
+    with pytest.raises(InputError, match="Question q has no passage"):
+        prepare([ask("Who?", "a", "b", passage=None)], Language.of("lexical"))

@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from alignment import rewrite
+from alignment.question_types import QUESTION_TYPES
+
+# question | option | statement, with the option in brackets | type, with ! if negated
+TABLE = """
+What did Mia eat at noon? | soup | Mia ate [soup] at noon. | what
+What does the old cat want to catch? | A moth. | The old cat wants to catch [a moth]. | what
+What did Ben give his sister? | a kite | Ben gave his sister [a kite]. | what
+What was Ben looking for? | his hat | Ben was looking for [his hat]. | what
+What is the dog's name? | Rex | The dog's name is [Rex]. | what
+What's in the box? | Pears | [Pears] is in the box. | what
+What color was the van? | red | The van was [red]. | what
+What did Jo do after lunch? | took a nap | Jo [took a nap] after lunch. | what
+What happened when it rained? | The roof leaked | [The roof leaked] when it rained. | what
+What made the noise? | An owl | [An owl] made the noise. | what
+What does water become? | ice | Water becomes [ice]. | what
+Which fruit did Ann drop? | the plum | Ann dropped [the plum]. | what
+Which of these animals lives in water? | A trout | [A trout] lives in water. | what
+Who found the key? | Omar | [Omar] found the key. | who
+Who was singing? | Omar | [Omar] was singing. | who
+Who did Tess call? | her aunt | Tess called [her aunt]. | who
+Who has the ball? | Kit | [Kit] has the ball. | who
+To whom did Al write? | Eve | Al wrote to [Eve]. | who
+Whose bike broke? | Ann's | [Ann's] bike broke. | who
+Where did they hide the map? | Under a rock | They hid the map [under a rock]. | where
+Where is the nest? | in the barn | The nest is [in the barn]. | where
+When will Pia leave? | at dawn | Pia will leave [at dawn]. | when
+On what day did Lou swim? | Monday | Lou swam on [Monday]. | when
+Why did Sam cry? | He fell | Sam cried because [he fell]. | why
+Why was Sam late? | Because he overslept | Sam was late [because he overslept]. | why
+Why didn't Sam go? | It snowed | Sam did not go because [it snowed]. | why
+How did Uma get home? | by bus | Uma got home [by bus]. | how
+How many eggs did the hen lay? | three | The hen laid [three] eggs. | how-many
+How many birds flew away? | Two | [Two] birds flew away. | how-many
+How old is Ivy? | six | Ivy is [six]. | how-many
+Did Max win the race? | Yes | Max won the race: [yes]. | yes-no
+Did Max win the race? | No, he fell | Max did not win the race: [no, he fell]. | yes-no
+Was the soup hot? | no | The soup was not hot: [no]. | yes-no
+Plants need ___ to grow. | light | Plants need [light] to grow. | other
+The moon goes around | the Earth | The moon goes around [the Earth]. | other
+Ben went where? | home | Ben went [home]. | where
+After dinner, what did Zoe read? | a comic | After dinner, Zoe read [a comic]. | what
+When the bell rang, who left? | Tom | When the bell rang, [Tom] left. | who
+Zoe met someone. Who waved? | Li | Zoe met someone. [Li] waved. | who
+What did Eli not pack? | socks | Eli packed [socks]. | what!
+Who didn\u2019t come? | Gus | [Gus] came. | who!
+Which toy was NOT in the bag? | A top | [A top] was in the bag. | what!
+All of these are metals except | wood | All of these are metals [wood]. | other!
+What did Bo say when he could not sleep? | hello | Bo said [hello] when he could not sleep. | what
+"""
+ROWS = [[cell.strip() for cell in line.split("|")] for line in TABLE.strip().splitlines()]
+
+
+@pytest.mark.parametrize(("question", "option", "statement", "kind"), ROWS)
+def test_table(question, option, statement, kind):
+    h = rewrite(question, option)
+    assert f"{h.text[: h.start]}[{h.text[h.start : h.end]}]{h.text[h.end :]}" == statement
+    assert h.kind + "!" * h.negated == kind
+
+
+def test_table_covers_every_type():
+    assert {row[3].rstrip("!") for row in ROWS} == set(QUESTION_TYPES)
+
+
+WORDS = (
+    "what which who whose where why how many did does is was has not n't can't except the of to "
+    'in and do go eat running Ann , ? . " ___ when that really happened'
+)
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=7).map(" ".join) | st.text(max_size=12))
+def test_any_question_gives_a_statement_that_holds_the_option(question):
+    h = rewrite(question, "Zebra crossing")
+    assert h.text[h.start : h.end] == "Zebra crossing"

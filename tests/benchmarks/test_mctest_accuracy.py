@@ -1,0 +1,53 @@
+"""Cross-validation over train and dev. The test split is scored by hand, with `lsvm eval`."""
+
+import numpy as np
+import pytest
+
+import qa_lab
+from alignment.features import GROUPS
+from qa_data.splits import clusters, folds
+from qa_lab.answerers import answerer_for
+from qa_lab.metrics import answers_of, credit
+from qa_lab.settings import Settings
+from qa_lab.training import out_of_fold_scores
+
+ABLATIONS = [
+    *({"without": group} for group in GROUPS),
+    {"without": "context,nearness,syntax"},
+    {"search": "fixed"},
+    {"search": "beam"},
+    {"snippet_size": 1},
+    {"snippet_size": 2},
+    {"type_scale": 0},
+]
+
+
+@pytest.mark.parametrize(("tier", "target"), [("lexical", 0.64), ("linguistic", 0.67)])
+def test_cross_validation(mctest, tier, target):
+    result = qa_lab.train("mctest", mctest, features=tier, folds=5).report["cross_validation"]
+    print(f"\n{tier}: {result['accuracy']:.4f} {np.round(result['interval'], 4)}")
+    assert result["accuracy"] >= target
+
+
+def test_ablation(mctest):
+    questions = [q for s in ("train", "dev") for q in qa_lab.read_split("mctest", s, mctest)]
+    story = clusters(questions)
+
+    def by_story(**changes):
+        answerer = answerer_for(Settings.of({"features": "linguistic"} | changes))
+        prepared = answerer.prepare(questions)
+        scores = out_of_fold_scores(answerer, prepared, answers_of(questions), folds(questions, 5))
+        return 100 * np.bincount(story, credit(scores, answers_of(questions))[0]) / 4
+
+    full = by_story()
+    print(f"\n| everything | {full.mean():.1f} | |")
+    results = []
+    for changes in ABLATIONS:
+        results.append(by_story(**changes))
+        change = results[-1] - full
+        margin = 1.96 * change.std(ddof=1) / np.sqrt(len(change))
+        ((name, value),) = changes.items()
+        print(
+            f"| `{name}={value}` | {results[-1].mean():.1f} | {change.mean():+.1f} ± {margin:.1f} |"
+        )
+    assert all((result != full).any() for result in results[: len(GROUPS)]), "a group does nothing"

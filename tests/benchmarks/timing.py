@@ -1,0 +1,31 @@
+import subprocess
+import sys
+import time
+
+
+def best_of(repeats, work):
+    """The least time over some calls, and the last result."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - began)
+    return min(times), result
+
+
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - began, peak * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def process(*words):
+    """Seconds and peak bytes of a fresh Python process. Needs Linux or macOS."""
+    command = [sys.executable, "-c", _MEASURE, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return tuple(map(float, done.stdout.split()))

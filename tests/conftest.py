@@ -1,0 +1,32 @@
+import os
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_DATA = os.environ.get("LSVM_DATA") and Path(os.environ["LSVM_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """No test reads the user's cache, or finds data that it did not ask for."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LSVM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("LSVM_DATA", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not _DATA:
+        pytest.skip("needs the real data sets: set LSVM_DATA")
+    return _DATA
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return Path(str(files("qa_lab") / "sample" / "stories.jsonl"))
