@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
-from nltk.metrics.distance import edit_distance
 
 from alignment.words import Words
 from latent_svm.arrays import Array, Floats, Ints
@@ -139,5 +138,7 @@ def _likeness(a: str, b: str) -> float:
         return 0.0
     if len(set(a) ^ set(b)) > 3:  # far cheaper than the edit distance
         return 0.0
+    from nltk.metrics.distance import edit_distance  # NLTK is slow to import, and often not needed
+
     likeness = 1 - float(edit_distance(a, b, transpositions=True)) / len(long)
     return likeness if likeness >= 0.78 else 0.0
