@@ -11,7 +11,7 @@ from alignment.assignment import assign
 from alignment.packed import Parts
 from alignment.scoring import score_parts
 from latent_svm.arrays import Floats, Ints
-from latent_svm.jit import kernel
+from latent_svm.jit import kernel, leaf
 
 
 @kernel
@@ -99,7 +99,7 @@ def _best(
     return best
 
 
-@kernel
+@leaf
 def _free_picks_collide(
     value: Floats, choice: Ints, target: Ints, path: Ints, length: int, picks: Ints
 ) -> bool:

@@ -25,7 +25,9 @@ def extract(items: Sequence[Item], language: Language, without: Sequence[str]) -
         raise InputError(f"{unknown[0]!r} is not a feature group; use {', '.join(GROUPS)}.")
     spans = {text: split_sentences(text) for text in dict.fromkeys(text for text, _, _ in items)}
     sentences = {text: [text[a:b] for a, b in found] for text, found in spans.items()}
-    hypotheses = [[rewrite(question, o) for o in options] for _, question, options in items]
+    hypotheses = [
+        [rewrite(question, o, text) for o in options] for text, question, options in items
+    ]
     texts = [s for group in sentences.values() for s in group]
     texts += [h.text for group in hypotheses for h in group]
     tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))

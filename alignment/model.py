@@ -136,6 +136,24 @@ class AlignmentProblem(Problem):
         self._row = np.append(0, np.cumsum(X.count))  # of each question's first option in _fixed
         self._fixed = np.full((self._row[-1], len(X.names)), np.nan)
 
+    def carries_over(self, previous: Problem) -> Array:
+        """Keys point into the candidates, so those must be the same, and so must the answer."""
+        same = np.zeros(self.n_samples, dtype=bool)
+        if (
+            isinstance(previous, AlignmentProblem)
+            and previous.model.snippet_size == self.model.snippet_size
+            and all(
+                a is b or np.array_equal(a, b)
+                for a, b in zip(self.X.parts, previous.X.parts, strict=True)
+            )
+        ):
+            n = min(self.n_samples, previous.n_samples)
+            now, then = (
+                np.array([p.X.first, p.X.count, p.X.sign, p.y])[:, :n] for p in (self, previous)
+            )
+            same[:n] = (now == then).all(axis=0)
+        return same
+
     def _options(self, samples: Ints) -> tuple[Options, Array]:
         """The samples' hypotheses, and which of them belong to the concave part."""
         options = options_of(self.X, samples)

@@ -1,9 +1,9 @@
-"""What kind of answer a question wants, and whether it asks for the option that is false."""
+"""What kind of answer a question wants."""
 
 import re
 
 from qa_data.annotation import plain
-from qa_data.english import AUXILIARIES, QUESTION_WORDS, SUBORDINATORS
+from qa_data.english import AUXILIARIES, QUESTION_WORDS
 
 QUESTION_TYPES = ("what", "who", "where", "when", "why", "how", "how-many", "yes-no", "other")
 _ALIASES = {"which": "what", "whom": "who", "whose": "who"}
@@ -16,7 +16,7 @@ _CONTRACTIONS = {
 
 
 def expand(question: str) -> str:
-    """The question with "didn't" and "what's" written out."""
+    """The question with "didn't" and "what's" written out, and no "can you tell me"."""
     text = " ".join(plain(question).split())
     text = re.sub(
         r"(?i)\b(can't|cannot|won't|shan't)\b",
@@ -24,6 +24,7 @@ def expand(question: str) -> str:
         text,
     )
     text = re.sub(r"(?i)(?<=\w)n't\b", " not", text)
+    text = re.sub(r"(?i)^(can|could|do) you (tell me|tell|say|know) (?=wh|how)", "", text)
     return re.sub(r"(?i)\b(what|who|where|when|why|how)'s\b", r"\1 is", text)
 
 
@@ -42,22 +43,3 @@ def question_type(clause: list[str]) -> str:
     if first in QUESTION_WORDS:
         return _ALIASES.get(first, first)
     return "yes-no" if first in AUXILIARIES else "other"
-
-
-def negation_at(clause: list[str], kind: str) -> int | None:
-    """The position of the word that makes the question ask for a false statement.
-
-    "Why did she not go?" takes the negation as given, and so does a "not" in a quotation or in a
-    subordinate clause: "What did he do when it did not open?"
-    """
-    if kind in ("why", "how", "how-many", "yes-no"):
-        return None
-    main = True
-    for position, word in enumerate(clause):
-        if bare(word) == "except" or (word.isupper() and bare(word) == "not"):
-            return position
-        main = main and not word.startswith('"')
-        main = main and (position == 0 or bare(word) not in SUBORDINATORS | {"who", "which"})
-        if main and bare(word) in ("not", "never"):
-            return position
-    return None

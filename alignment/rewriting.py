@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from alignment.question_types import bare, expand, negation_at, question_type
+from alignment.negation import is_denied, negation_at
+from alignment.question_types import bare, expand, question_type
 from qa_data import english
 from qa_data.annotation import plain, split_sentences
 from qa_data.english import AUXILIARIES, BE, DETERMINERS, DO, PREPOSITIONS, QUESTION_WORDS, VERBS
@@ -49,8 +50,9 @@ class _Template:
     denial: Words | None = None  # `before` for an option that begins with "no"
 
 
-def rewrite(question: str, option: str) -> Hypothesis:
-    template = _template(question)
+def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
+    """`passage` matters only to a negative question, which it may answer in so many words."""
+    template = _template(question, passage)
     before, answer = template.before, " ".join(plain(option).split())
     answer = answer.rstrip(".") or answer
     first = bare(answer.split()[0]) if answer else ""
@@ -72,11 +74,11 @@ def rewrite(question: str, option: str) -> Hypothesis:
 
 
 @lru_cache(maxsize=64)
-def _template(question: str) -> _Template:
+def _template(question: str, passage: str) -> _Template:
     text = expand(question)
     if blank := _BLANK.search(text):
         before, after = text[: blank.start()].split(), text[blank.end() :].rstrip(".?! ").split()
-        return _statement(before, after)
+        return _statement(before, after, passage)
     starts = [start for start, end in split_sentences(text) if re.search(r"\w", text[start:end])]
     sentences = [text[a:b].strip() for a, b in pairwise([0, *starts[1:], len(text)])]
     asks = (k for k, s in enumerate(sentences) if _clause_start(s.split()) is not None)
@@ -86,11 +88,13 @@ def _template(question: str) -> _Template:
     words = re.sub(r"[\s?.:!]+(\"?)$", r"\1", sentence).split()
     context = " ".join(sentences[:asked]).split()
     at = _clause_start(words)
+    if at is not None and bare(words[at]) in english.MODALS and "?" not in sentences[asked]:
+        at = None  # "Will went to the ..."
     if at is None:
-        return _in_place(context, words)
+        return _in_place(context, words, passage)
     lead, clause = words[:at], words[at:]
     kind = question_type(clause)
-    negation = negation_at(clause, kind)
+    negation = _reversal(clause, kind, passage)
     if negation is not None:
         del clause[negation]
     if kind == "yes-no":
@@ -117,28 +121,38 @@ def _clause_start(words: Words) -> int | None:
     return next((k for k in inverted if forms[k + 1] in DO), None)
 
 
-def _statement(before: Words, after: Words, kind: str = "other") -> _Template:
-    negation = negation_at([*before, *after], kind)
+def _reversal(clause: Words, kind: str, passage: str) -> int | None:
+    at = negation_at(clause, kind)
+    return None if at is None or is_denied(clause[at + 1 :], passage) else at
+
+
+def _statement(before: Words, after: Words, passage: str, kind: str = "other") -> _Template:
+    sentences = split_sentences(" ".join([*before, "Slot"]))
+    start = len(" ".join(before)[: sentences[-1][0]].split())  # earlier sentences are context
+    negation = _reversal([*before[start:], *after], kind, passage)
     if negation is not None:
+        negation += start
         cut = negation - len(before)
         before = [word for k, word in enumerate(before) if k != negation]
         after = [word for k, word in enumerate(after) if k != cut]
     return _Template(before, after, kind, negation is not None)
 
 
-def _in_place(context: Words, words: Words) -> _Template:
+def _in_place(context: Words, words: Words, passage: str) -> _Template:
     """ "Ben went where?", or a stem that the option completes."""
     forms = [bare(word) for word in words]
     late = range(len(words) - 1, 0, -1)
     at = next((k for k in late if forms[k] in QUESTION_WORDS), None)
     counts = at is not None and question_type(words[at:]) == "how-many"
     if at is None or not (counts or forms[at] == "what" or at >= len(words) - 2):
-        return _statement([*context, *words], [])
-    return _statement([*context, *words[:at]], words[at + 1 + counts :], question_type(words[at:]))
+        return _statement([*context, *words], [], passage)
+    before, after = [*context, *words[:at]], words[at + 1 + counts :]
+    return _statement(before, after, passage, question_type(words[at:]))
 
 
 def _yes_no(clause: Words) -> tuple[Words, Words]:
     auxiliary, rest = bare(clause[0]), clause[1:]
+    rest = rest[1:] if rest[:1] == ["not"] else rest  # "Didn't Tom go?" asks the same
     at = _predicate_start(auxiliary, rest)
     if at is None:
         at = 1 if rest and bare(rest[0]) in english.PRONOUNS - DETERMINERS | {"there"} else -1
@@ -163,6 +177,8 @@ def _wh_question(clause: Words, kind: str, fronted: Words) -> tuple[Words, Words
             rest = rest[1:]
         return fronted, [*tail, *rest], focus
     auxiliary, rest = bare(rest[0]), rest[1:]
+    if auxiliary in BE and [bare(w) for w in rest] in ([], ["true"], ["correct"]):
+        return [], [], focus  # "Which of these is true?": the option is the statement
     if rest and bare(rest[0]) == "not" and len(rest) > 2 and bare(rest[1]) not in VERBS:
         verb_at = 1 + (_predicate_start(auxiliary, rest[1:]) or 1)
         rest = [*rest[1:verb_at], "not", *rest[verb_at:]]  # "Why didn't Tom go?"

@@ -9,10 +9,10 @@ import numpy as np
 
 from alignment.packed import Parts
 from latent_svm.arrays import Array, Floats, Ints
-from latent_svm.jit import kernel
+from latent_svm.jit import kernel, leaf
 
 
-@kernel
+@leaf
 def _row_score(table: Array, row: int, w: Floats, at: int) -> float:
     total = 0.0
     for f in range(np.uint64(table.shape[1])):
@@ -40,7 +40,7 @@ def score_parts(p: Parts, h: int, w: Floats) -> tuple[float, Floats, Floats, Flo
     return _row_score(whole, h, w, 0), sentences, links, pairs
 
 
-@kernel
+@leaf
 def _add_row(table: Array, row: int, psi: Floats, j: int, at: int) -> None:
     for f in range(table.shape[1]):
         psi[j, at + f] += table[row, f]

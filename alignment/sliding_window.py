@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from alignment.preparation import passage_of
 from latent_svm.arrays import Array, Floats, Ints
-from qa_data.annotation import plain
+from qa_data.annotation import folded, plain
 from qa_data.english import FUNCTION_WORDS
 from qa_data.records import Question
 
@@ -24,8 +24,8 @@ _STOP_WORDS = FUNCTION_WORDS | ENGLISH_STOP_WORDS
 @lru_cache(maxsize=16)
 def _tokens(text: str) -> tuple[Array, Ints]:
     """Of the tokenisations tried, this agrees best with the official scores on train and dev."""
-    found = list(re.finditer(r"\w+(?:['-]\w+)*", plain(text)))
-    words = np.array([word[0].lower() for word in found], dtype=object)
+    found = list(re.finditer(r"\w(?:['-]?[\w\u0300-\u036f])*", plain(text)))
+    words = np.array([folded(word[0]) for word in found], dtype=object)
     return words, np.array([word.span() for word in found], dtype=np.int64).reshape(-1, 2)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from alignment.coreference import antecedents
 from latent_svm.arrays import Array, Floats, Ints, Mask
 from qa_data import english
-from qa_data.annotation import Token, plain
+from qa_data.annotation import Token, folded, plain
 
 _NEGATION_REACH = 4  # words after "not" that it is taken to deny
 
@@ -52,7 +52,7 @@ class Words:
                 denied = _NEGATION_REACH if word.lower() in english.NEGATIONS else denied - 1
             heads += [place.get(parsed[k].head, -1) if parsed[k].head != k else -1 for k in place]
 
-        self.forms = [word.lower() for word in self.written]
+        self.forms = [folded(word) for word in self.written]
         self.lemmas = [token.lemma for token in self.tokens]
         self.sentence: Ints = np.array(sentence, dtype=np.int64)
         self.head: Ints = np.array(heads, dtype=np.int64)  # -1 for a root, or without a parser

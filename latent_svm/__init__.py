@@ -1,8 +1,27 @@
 """A latent structural SVM with per-sample weights, trained by CCCP on compiled kernels."""
 
 from latent_svm.cccp import Round
+from latent_svm.checks import check_model
 from latent_svm.estimator import LatentSSVM
 from latent_svm.model import BatchModel
+from latent_svm.models.chain import Chain, LatentChain
+from latent_svm.models.multiclass import LatentMulticlass, Multiclass
+from latent_svm.models.multilabel import MultiLabel
+from latent_svm.models.ranking import LatentRanking, Ranking
 from latent_svm.problem import Constraints, Problem
 
-__all__ = ["BatchModel", "Constraints", "LatentSSVM", "Problem", "Round"]
+__all__ = [
+    "BatchModel",
+    "Chain",
+    "Constraints",
+    "LatentChain",
+    "LatentMulticlass",
+    "LatentRanking",
+    "LatentSSVM",
+    "MultiLabel",
+    "Multiclass",
+    "Problem",
+    "Ranking",
+    "Round",
+    "check_model",
+]

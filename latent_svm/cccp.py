@@ -48,6 +48,8 @@ class Run:
         self.objective = np.inf
         self.solved = False  # the last convex problem reached its tolerance
         self.settled = False  # another round would change nothing
+        self.round_ended = False
+        self.stopped = self.interrupted = False  # by the callback, and by Ctrl-C
 
     @property
     def w(self) -> Floats:
@@ -64,25 +66,27 @@ class Run:
         start = None
         for number in range(1, limits.max_rounds + 1):
             previous = self.objective
-            self.solved = False
+            self.solved = self.round_ended = False
             iterates = minimise(problem, state, backend, limits.tol, rng, start)
             for passes, self.best in enumerate(islice(iterates, limits.max_iter), 1):
                 self.objective = self.best.primal
                 self.solved = self.best.gap <= limits.tol
                 if not self.solved and passes < limits.max_iter:
-                    yield self._round(number, passes, 0, began)
+                    yield self._record(number, passes, 0, began)
             changes = problem.impute(self.w, np.flatnonzero(state.bounds))
             if changes:
                 state.rebuild(problem)
                 self.objective = evaluate(problem, state, self.w)
                 start = Iterate(self.w, self.objective, 0.0)
             self.settled = not changes or previous - self.objective <= limits.tol * self.objective
-            self.history.append(self._round(number, passes, changes, began))
-            yield self.history[-1]
+            self.round_ended = True
+            yield self._record(number, passes, changes, began)
             if self.settled:
                 return
 
-    def _round(self, number: int, passes: int, changes: int, began: float) -> Round:
+    def _record(self, number: int, passes: int, changes: int, began: float) -> Round:
         seconds = time.perf_counter() - began
         gap, size = self.duality_gap, len(self.state)
-        return Round(number, self.objective, gap, passes, size, changes, seconds)
+        entry = Round(number, self.objective, gap, passes, size, changes, seconds)
+        self.history[number - 1 :] = [entry]
+        return entry

@@ -22,6 +22,7 @@ BACKENDS: dict[str, Backend] = {"dual": ascend, "cvxpy": solve_program}
 
 _FIRST_BATCH = 64
 _SWEEPS = 20
+_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def minimise(
         yield best
         if best.gap <= tol:
             return
-        target = 0.1 * (best.primal - dual)
+        target = _SHARE * (best.primal - dual)
 
 
 def _warm_up(

@@ -5,22 +5,27 @@ import sys
 import warnings
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, Self
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, cast
 
 import joblib
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import ClassifierTags, Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from latent_svm import persistence
 from latent_svm.arrays import Floats
 from latent_svm.cccp import Limits, Round, Run
 from latent_svm.cutting_planes import BACKENDS
 from latent_svm.model import BatchModel
-from latent_svm.plain import PlainModel
+from latent_svm.plain import PlainModel, as_list
 from latent_svm.problem import Problem
-from latent_svm.validation import check_lengths, check_vector, check_weights
+from latent_svm.validation import check_lengths, check_sparse, check_vector, check_weights, count
 from latent_svm.working_set import WorkingSet
 
 
@@ -38,11 +43,12 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     tol : bound on the relative duality gap, and the least relative gain worth another round.
     max_iter : most passes over the data in a round.
     max_rounds : most CCCP rounds.
+    n_init : starts for a latent model, all but the first at random; the lowest objective is kept.
     warm_start : begin from the last fit's weights and dual state.
     solver : "dual", or "cvxpy" for the slow reference.
     n_jobs : threads for compiled inference; -1 is every core. The result does not depend on it.
     callback : called with a `Round` after each pass; a true result stops training.
-    verbose : print each round to standard error.
+    verbose : 1 prints each round to standard error, and 2 each pass.
     random_state : seeds the first imputation and the order of dual steps.
 
     Attributes
@@ -52,6 +58,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     duality_gap_ : certified relative gap of the last convex problem; NaN if inference is inexact.
     history_ : a `Round` for each CCCP round.
     n_iter_ : passes over the data, in all rounds.
+    interrupted_ : whether Ctrl-C ended training.
+    classes_, n_features_in_, feature_names_in_ : as in scikit-learn, where the model has them.
     """
 
     def __init__(
@@ -62,6 +70,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         tol: float = 1e-3,
         max_iter: int = 1000,
         max_rounds: int = 50,
+        n_init: int = 1,
         warm_start: bool = False,
         solver: str = "dual",
         n_jobs: int | None = None,
@@ -74,6 +83,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         self.tol = tol
         self.max_iter = max_iter
         self.max_rounds = max_rounds
+        self.n_init = n_init
         self.warm_start = warm_start
         self.solver = solver
         self.n_jobs = n_jobs
@@ -92,79 +102,186 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Train. The first imputation is `latent_init`, or made under `coef_init` or at random."""
         self._check_parameters()
-        n = check_lengths(X, y, latent_init)
-        bounds = self.C * check_weights(sample_weight, n)
         model = copy.deepcopy(self.model)
         batch = _as_batch(model)
-        batch.initialize(X, y)
-        problem = batch.bind(X, y, self._threads())
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        names = dict(vars(self))
+        try:
+            X = self._samples(batch, X, reset=True)
+            weights = check_weights(sample_weight, check_lengths(X, y, latent_init))
+            batch.initialize(X, y)
+            bounds = self.C * batch.weigh(y, weights)
+            problem = batch.bind(X, y, self._threads())
+            rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+            state = self._first_state(problem, bounds, latent_init, coef_init, rng)
+            run = self._best_run(problem, state, rng)
+        except BaseException:  # an earlier fit stays as it was, less a dual state now half changed
+            self.__dict__.clear()
+            self.__dict__.update(names | ({"_last": None} if "_last" in names else {}))
+            raise
 
-        last = getattr(self, "_last", None) if self.warm_start else None
-        if last is not None and last.problem.size != problem.size:
-            raise ValueError(
-                f"warm_start needs the last fit's {last.problem.size} weights, "
-                f"but X and y now call for {problem.size}."
-            )
-        start = None if last is None else last.w
-        if coef_init is not None:
-            start = check_vector(coef_init, problem.size, "coef_init")
-        _first_imputation(problem, bounds, latent_init, start, rng)
-        if last is None:
-            state = WorkingSet(bounds, problem.size)
-        else:
-            state, self._last = last.state, None
-            state.rebuild(problem, problem.carries_over(last.problem))
-            state.set_bounds(bounds)
-
-        run = Run(problem, state)
-        self._descend(run, rng)
         self.model_ = model
-        self.coef_ = run.w
+        self.__dict__.pop("classes_", None)
+        if hasattr(model, "classes_"):
+            self.classes_ = model.classes_
+        self.coef_ = problem.to_coef(run.w)
         self.objective_, self.duality_gap_ = run.objective, run.duality_gap
         self.history_ = run.history
         self.n_iter_ = sum(entry.passes for entry in run.history)
-        self._last = run if self.warm_start else None
+        self.interrupted_ = run.interrupted
+        self._last = run if self.warm_start and not run.interrupted else None
+        self._warn(run)
         return self
+
+    def _first_state(
+        self,
+        problem: Problem,
+        bounds: Floats,
+        latent_init: Any,
+        coef_init: Any,
+        rng: np.random.Generator,
+    ) -> WorkingSet:
+        """Make the first imputation, and take over the last fit's dual state if asked to."""
+        if problem.size >= 2**32:
+            raise ValueError(f"X and y call for {problem.size} weights; the limit is 2**32 - 1.")
+        coef = getattr(self, "coef_", None) if self.warm_start else None
+        if coef is not None and len(coef) != problem.size:
+            raise ValueError(
+                f"warm_start needs the last fit's {len(coef)} weights, "
+                f"but X and y now call for {problem.size}."
+            )
+        if coef_init is not None:
+            coef = check_vector(coef_init, problem.size, "coef_init")
+        if latent_init is not None:
+            if not problem.has_latent:
+                raise ValueError("latent_init was given, but the model has no latent variables.")
+            problem.set_latent(latent_init)
+        elif problem.has_latent:
+            w = problem.first_weights(bounds, rng) if coef is None else problem.from_coef(coef)
+            problem.impute(w, np.flatnonzero(bounds))
+
+        last = getattr(self, "_last", None) if self.warm_start else None
+        if last is None:
+            return WorkingSet(bounds, problem.size)
+        state: WorkingSet = last.state
+        state.rebuild(problem, problem.carries_over(last.problem))
+        state.set_bounds(bounds)
+        return state
+
+    def _best_run(self, problem: Problem, state: WorkingSet, rng: np.random.Generator) -> Run:
+        best = run = Run(problem, state)
+        try:
+            for attempt in range(self.n_init if problem.has_latent else 1):
+                if attempt:
+                    problem.impute(rng.normal(size=problem.size), np.flatnonzero(state.bounds))
+                    run = Run(problem, WorkingSet(state.bounds, problem.size))
+                self._descend(run, rng)
+                best = run if run.objective < best.objective else best
+                if run.stopped:
+                    break
+        except (KeyboardInterrupt, SystemError) as error:
+            if not _is_interrupt(error) or np.isinf(best.objective):
+                raise
+            best.interrupted = True
+        return best
 
     def _descend(self, run: Run, rng: np.random.Generator) -> None:
         limits = Limits(self.tol, self.max_iter, self.max_rounds)
         for entry in run.passes(BACKENDS[self.solver], limits, rng):
-            if self.verbose and run.history and entry is run.history[-1]:
+            if self.verbose > 1 or (self.verbose and run.round_ended):
                 print(
-                    f"round {entry.number}: objective {entry.objective:.6g}, "
-                    f"gap {entry.duality_gap:.1e}, {entry.passes} passes, "
-                    f"{entry.latent_changes} latent changes",
+                    f"round {entry.number}, pass {entry.passes}: objective {entry.objective:.6g}, "
+                    f"gap {entry.duality_gap:.1e}, {entry.latent_changes} latent changes",
                     file=sys.stderr,
                 )
             if self.callback is not None and self.callback(entry):
+                run.stopped = True
                 return
-        if not run.solved:
-            message = f"The gap is {run.best.gap:.1e} after max_iter={self.max_iter} passes"
-            cure = "raise max_iter or tol, lower C, or scale the features"
-            warnings.warn(f"{message}; {cure}.", ConvergenceWarning, stacklevel=3)
-        elif not run.settled:
-            message = f"The objective was still falling after max_rounds={self.max_rounds}"
-            warnings.warn(f"{message}; raise max_rounds.", ConvergenceWarning, stacklevel=3)
+
+    def _warn(self, run: Run) -> None:
+        if run.interrupted:
+            message = "Training was interrupted; the model has the best weights found so far."
+        elif run.stopped or (run.solved and run.settled):
+            return
+        elif not run.solved:
+            message = (
+                f"The gap is {run.best.gap:.1e} after max_iter={self.max_iter} passes; "
+                "raise max_iter or tol, lower C, or scale the features."
+            )
+        else:
+            message = (
+                f"The objective was still falling after max_rounds={self.max_rounds}; raise it."
+            )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def predict(self, X: Any) -> Any:
         """The best output for each sample."""
-        return self._infer(X)[0]
+        batch, X = self._fitted(X)
+        return batch.predict_latent(X, self.coef_, self._threads())[0]
 
-    def predict_latent(self, X: Any) -> Any:
-        """The latent variables behind each prediction."""
-        return self._infer(X)[1]
+    def predict_latent(self, X: Any, y: Any = None) -> Any:
+        """The latent variables behind each prediction, or the best ones for the outputs `y`."""
+        batch, X = self._fitted(X)
+        if y is None:
+            latent = batch.predict_latent(X, self.coef_, self._threads())[1]
+        else:
+            n = check_lengths(X, y)
+            problem = batch.bind(X, y, self._threads())
+            problem.impute(
+                problem.from_coef(check_vector(self.coef_, problem.size, "coef_")), np.arange(n)
+            )
+            latent = problem.latent() if problem.has_latent else None
+        if latent is None:
+            raise ValueError("The model has no latent variables.")
+        return latent
+
+    @available_if(lambda self: hasattr(self.model, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        """The score of each class, label or candidate; with two classes, the second's lead."""
+        batch, X = self._fitted(X)
+        if isinstance(batch, PlainModel):
+            return [batch.model.decision_function(x, self.coef_) for x in as_list(X)]
+        return self.model_.decision_function(X, self.coef_, self._threads())
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of outputs that are right."""
-        weights = check_weights(sample_weight, check_lengths(X, y))
+        """Accuracy: over positions for chains, labels for `MultiLabel`, and otherwise samples."""
         predicted = self.predict(X)
+        weights = check_weights(sample_weight, check_lengths(X, y))
         right, parts = _as_batch(self.model_).accuracies(y, predicted)
         return float(weights @ right / (weights @ parts))
 
-    def _infer(self, X: Any) -> tuple[Any, Any]:
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the fitted estimator, without pickle. The callback and dual state are left out."""
         check_is_fitted(self, "coef_")
-        return _as_batch(self.model_).predict_latent(X, self.coef_, self._threads())
+        persistence.save(self, Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str], model: Any = None) -> Self:
+        """Read what `save` wrote. A model of your own must be passed again, as it was to `fit`."""
+        return cast(Self, persistence.load(cls, Path(folder), model))
+
+    def _fitted(self, X: Any) -> tuple[BatchModel, Any]:
+        check_is_fitted(self, "coef_")
+        batch = _as_batch(self.model_)
+        return batch, self._samples(batch, X, reset=False)
+
+    def _samples(self, batch: BatchModel, X: Any, reset: bool) -> Any:
+        if sparse.issparse(X):
+            check_sparse(X, "X")
+        count(X, "X")
+        if not batch.tabular:
+            return X
+        try:
+            return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+        except ValueError as error:
+            raise ValueError(f"X is not valid. {error}") from None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        if getattr(self.model, "classifier", False):
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
 
     def _threads(self) -> int:
         return int(joblib.effective_n_jobs(self.n_jobs or 1))
@@ -174,7 +291,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 < float(value) < np.inf:
                 raise ValueError(f"{name} must be a positive number, not {value!r}.")
-        for name in ("max_iter", "max_rounds"):
+        for name in ("max_iter", "max_rounds", "n_init"):
             value = getattr(self, name)
             if not isinstance(value, Integral) or value < 1:
                 raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
@@ -186,12 +303,8 @@ def _as_batch(model: Any) -> BatchModel:
     return model if isinstance(model, BatchModel) else PlainModel(model)
 
 
-def _first_imputation(
-    problem: Problem, bounds: Floats, latent: Any, w: Floats | None, rng: np.random.Generator
-) -> None:
-    if latent is not None:
-        if not problem.has_latent:
-            raise ValueError("latent_init was given, but the model has no latent variables.")
-        problem.set_latent(latent)
-    elif problem.has_latent:
-        problem.impute(rng.normal(size=problem.size) if w is None else w, np.flatnonzero(bounds))
+def _is_interrupt(error: BaseException | None) -> bool:
+    """numba wraps a Ctrl-C that arrives while a kernel is returning in a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)

@@ -17,13 +17,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use and keep the machine code for later processes."""
-    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
         return cast(F, numba.njit(**options)(function))
+
+
+def leaf(function: F) -> F:
+    """A kernel for inner loops. It may not allocate, and so need not count references to arrays."""
+    return kernel(function, _nrt=False, forceinline=True)
 
 
 def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: int = 64) -> None:

@@ -3,16 +3,18 @@
 Sample i spreads C_i over its constraints and the empty constraint (cost 0, d = 0). With
 g = cost - w . d, a step moves weight from the constraint of least g that has any to the one of
 greatest g, by (g_up - g_down) / |d_up - d_down|^2. The sample's share of the duality gap is
-C_i max g - sum alpha g.
+C_i max g - sum alpha g. Between sweeps the last move is partly repeated, as in Nesterov's method,
+with a restart whenever the dual value falls.
 """
 
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
-from latent_svm.jit import kernel
-from latent_svm.working_set import Blocks, WorkingSet, row_add, row_dot
+from latent_svm.jit import kernel, leaf
+from latent_svm.working_set import Blocks, WorkingSet, combine, inner, row_add, row_dot
 
 _EMPTY = -1
+_MOST_MOMENTUM = 0.95
 
 
 def ascend(state: WorkingSet, target: float, sweeps: int, rng: np.random.Generator) -> None:
@@ -22,47 +24,103 @@ def ascend(state: WorkingSet, target: float, sweeps: int, rng: np.random.Generat
 
 @kernel
 def _ascend(b: Blocks, bounds: Floats, w: Floats, target: float, sweeps: int, seed: int) -> None:
-    first, cost, alpha, start, stop, indices, values, gram_at, gram = b
-    sizes = first[1:] - first[:-1]
+    sizes = b.first[1:] - b.first[:-1]
     order = np.flatnonzero((sizes > 0) & (bounds > 0))
-    g, before = np.empty(sizes.max()), np.empty(sizes.max())
+    scratch = np.empty((2, sizes.max()))
     active, budget = len(order), sweeps * len(order)  # skipped samples cost nothing
     settled = np.inf
-    while budget > 0 and active > 0:
+    # Momentum costs a few passes over w. That pays where w is short, which is also where samples
+    # overlap most and plain sweeps crawl.
+    momentum = sweeps > 2 and 2 * len(w) < (b.stop - b.start).sum()
+    last_alpha, last_w = (b.alpha.copy(), w.copy()) if momentum else (b.alpha, w)
+    last_value, streak, extrapolated = -np.inf, 0, False
+    while active > 0:
         seed = _shuffle(order, active, seed)
         budget -= active
-        gap, worst, kept = 0.0, 0.0, 0
-        for position in range(active):
-            i = order[position]
-            base, k = first[i], sizes[i]
-            top, second, spent, gained = 0.0, -np.inf, 0.0, 0.0
+        gap, active, settled = _sweep(b, bounds, w, order, active, settled, scratch[0], scratch[1])
+        if gap <= target or budget <= 0:
+            break
+        if momentum:
+            value = inner(b.alpha, b.cost) - 0.5 * inner(w, w)
+            streak = streak + 1 if value > last_value else 0
+            beta = min(_MOST_MOMENTUM, streak / (streak + 1))
+            _extrapolate(b, bounds, w, beta, last_alpha, last_w)
+            last_value, extrapolated = value, True
+    if extrapolated:  # the certificate needs w = sum alpha d, without accumulated rounding
+        combine(b, w)
+
+
+@leaf
+def _sweep(
+    b: Blocks,
+    bounds: Floats,
+    w: Floats,
+    order: Ints,
+    active: int,
+    settled: float,
+    g: Floats,
+    before: Floats,
+) -> tuple[float, int, float]:
+    """Visit `order[:active]`, and move those still unsettled to its front.
+
+    Returns the sum of their gaps when visited, their number, and the largest gap per unit of C.
+    """
+    first, cost, alpha, start, stop, indices, values, gram_at, gram = b
+    gap, worst, kept = 0.0, 0.0, 0
+    for position in range(active):
+        i = order[position]
+        base, k = first[i], first[i + 1] - first[i]
+        top, second, spent, gained = 0.0, -np.inf, 0.0, 0.0
+        for a in range(k):
+            c = base + a
+            g[a] = cost[c] - row_dot(indices, values, start[c], stop[c], w)
+            second = max(second, min(top, g[a]))
+            top = max(top, g[a])
+            before[a] = alpha[c]
+            spent += alpha[c]
+            gained += alpha[c] * g[a]
+        share = bounds[i] * top - gained
+        if share > 1e-14 * bounds[i]:
+            gap += share
+            worst = max(worst, share / bounds[i])
+            _balance(alpha, base, k, g, gram, gram_at[i], bounds[i] - spent, bounds[i])
             for a in range(k):
                 c = base + a
-                g[a] = cost[c] - row_dot(indices, values, start[c], stop[c], w)
-                second = max(second, min(top, g[a]))
-                top = max(top, g[a])
-                before[a] = alpha[c]
-                spent += alpha[c]
-                gained += alpha[c] * g[a]
-            share = bounds[i] * top - gained
-            if share > 1e-14 * bounds[i]:
-                gap += share
-                worst = max(worst, share / bounds[i])
-                _balance(alpha, base, k, g, gram, gram_at[i], bounds[i] - spent, bounds[i])
-                for a in range(k):
-                    c = base + a
-                    if alpha[c] != before[a]:
-                        row_add(indices, values, start[c], stop[c], alpha[c] - before[a], w)
-            elif top - second > settled:  # all its weight is on one constraint, by a clear lead
-                continue
-            order[kept] = i
-            kept += 1
-        active, settled = kept, worst
-        if gap <= target:
-            break
+                if alpha[c] != before[a]:
+                    row_add(indices, values, start[c], stop[c], alpha[c] - before[a], w)
+        elif top - second > settled:  # all its weight is on one constraint, by a clear lead
+            continue
+        order[kept] = i
+        kept += 1
+    return gap, kept, worst
 
 
-@kernel
+@leaf
+def _extrapolate(
+    b: Blocks, bounds: Floats, w: Floats, beta: float, last: Floats, last_w: Floats
+) -> None:
+    """Repeat `beta` of the last move, each sample going only as far as stays feasible."""
+    first, _, alpha, start, stop, indices, values, _, _ = b
+    for j in range(len(w)):
+        w[j], last_w[j] = w[j] + beta * (w[j] - last_w[j]), w[j]
+    for i in range(len(bounds)):
+        reach, total, growth = beta, 0.0, 0.0
+        for c in range(first[i], first[i + 1]):
+            move = alpha[c] - last[c]
+            if alpha[c] + reach * move < 0:
+                reach = alpha[c] / -move
+            total += alpha[c]
+            growth += move
+        if growth > 0 and total + reach * growth > bounds[i] * (1 + 1e-13):
+            reach = max(0.0, bounds[i] - total) / growth
+        for c in range(first[i], first[i + 1]):
+            move, last[c] = alpha[c] - last[c], alpha[c]
+            alpha[c] = max(0.0, alpha[c] + reach * move)
+            if reach < beta and move != 0:
+                row_add(indices, values, start[c], stop[c], (reach - beta) * move, w)
+
+
+@leaf
 def _balance(
     alpha: Floats, base: int, k: int, g: Floats, gram: Floats, at: int, spare: float, bound: float
 ) -> None:
@@ -105,7 +163,7 @@ def _balance(
                 g[a] += step * gram[at + down * k + a]
 
 
-@kernel
+@leaf
 def _shuffle(order: Ints, n: int, seed: int) -> int:
     """Fisher-Yates on the first `n` entries, from a 64-bit congruential generator."""
     for j in range(n - 1, 0, -1):

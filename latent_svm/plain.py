@@ -32,8 +32,9 @@ class PlainModel(BatchModel):
     def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Any, Any]:
         pairs = [self.pair(self.model.inference(x, w), "inference") for x in as_list(X)]
         labels = [label for label, _ in pairs]
+        latent = [h for _, h in pairs] if self.has_latent else None
         scalars = all(np.isscalar(label) for label in labels) and len(set(map(type, labels))) == 1
-        return np.array(labels) if scalars else labels, [h for _, h in pairs]
+        return np.array(labels) if scalars else labels, latent
 
     def pair(self, result: Any, method: str) -> tuple[Any, Any]:
         """(y, h) from an inference method. Without latent variables, y or (y, None) will do."""
@@ -86,27 +87,30 @@ class PlainProblem(Problem):
         self.exact = bool(getattr(plain.model, "exact", True))
         self.has_latent = plain.has_latent
         self._truth: list[Any] = [None] * len(X)
+        self._latent: list[Any] = [None] * len(X)
         if not self.has_latent:
-            self._fix([None] * len(X))
-
-    def _fix(self, latent: Any) -> None:
-        triples = zip(self.X, self.y, latent, strict=True)
-        self._truth = [self.plain.feature(x, y, h, self.size) for x, y, h in triples]
+            self.set_latent(self._latent)
 
     def set_latent(self, latent: Any) -> None:
-        self._fix(latent)
+        self._latent = as_list(latent)
+        triples = zip(self.X, self.y, self._latent, strict=True)
+        self._truth = [self.plain.feature(x, y, h, self.size) for x, y, h in triples]
+
+    def latent(self) -> list[Any]:
+        return self._latent
 
     def impute(self, w: Floats, samples: Ints) -> int:
         changes = 0
         for i in samples if self.has_latent else ():
             x, y, old = self.X[i], self.y[i], self._truth[i]
-            new = self.plain.feature(x, y, self.plain.model.latent(x, y, w), self.size)
+            h = self.plain.model.latent(x, y, w)
+            new = self.plain.feature(x, y, h, self.size)
             if old is not None:
                 # Ties and inexact searches keep the old choice, or the objective could rise.
                 score = old[1] @ w[old[0]]
                 if new[1] @ w[new[0]] <= score + 1e-12 * abs(score):
                     continue
-            self._truth[i] = new
+            self._truth[i], self._latent[i] = new, h
             changes += 1
         return changes
 

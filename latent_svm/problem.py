@@ -50,9 +50,24 @@ class Problem(ABC):
         """Fix these samples' latent variables at their best under `w`; count those that moved."""
         return 0
 
+    def first_weights(self, bounds: Floats, rng: np.random.Generator) -> Floats:
+        """The weights for the first imputation, if the user gives none."""
+        return rng.normal(size=self.size)
+
     def set_latent(self, latent: Any) -> None:
         """Fix every sample's latent variables at the values given."""
         raise ValueError("latent_init was given, but this model does not take one.")
+
+    def latent(self) -> Any:
+        """The latent variables as they are now fixed, in the form that `set_latent` takes."""
+        raise ValueError("This model does not give its latent variables for a known y.")
+
+    def to_coef(self, w: Floats) -> Floats:
+        """The weights in the order that users see, if the problem works in another."""
+        return w
+
+    def from_coef(self, coef: Floats) -> Floats:
+        return coef
 
     def carries_over(self, previous: "Problem") -> Mask:
         """For each of this problem's samples, whether its keys from `previous` are still valid."""

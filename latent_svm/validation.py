@@ -10,7 +10,9 @@ from latent_svm.arrays import Floats
 def count(samples: Any, name: str) -> int:
     """The number of samples, which must be at least one."""
     if samples is None:
-        raise ValueError(f"LatentSSVM requires {name} to be passed, but the target {name} is None.")
+        if name != "y":
+            raise ValueError(f"{name} is None, where samples are expected.")
+        raise ValueError("LatentSSVM requires y to be passed, but the target y is None.")
     shape = getattr(samples, "shape", None)
     if not shape and not hasattr(samples, "__len__") and hasattr(samples, "__array__"):
         shape = np.asarray(samples).shape
@@ -32,6 +34,35 @@ def check_lengths(X: Any, y: Any, latent_init: Any = None) -> int:
     return n
 
 
+def check_sparse(matrix: Any, name: str) -> None:
+    """SciPy builds a matrix from any index arrays, and its own C code then trusts them."""
+    sound = True
+    if matrix.format in ("csr", "csc") and matrix.ndim == 2:
+        lines, limit = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
+        edges, indices = matrix.indptr, matrix.indices
+        sound = (
+            edges.shape == (lines + 1,)
+            and edges[0] == 0
+            and (edges[1:] >= edges[:-1]).all()
+            and edges[-1] <= len(indices) == len(matrix.data)
+            and _within(indices[: edges[-1]], limit)
+        )
+    elif matrix.format == "coo":
+        same_length = all(len(axis) == len(matrix.data) for axis in matrix.coords)
+        sound = same_length and all(map(_within, matrix.coords, matrix.shape))
+    elif matrix.format in ("bsr", "lil") and matrix.ndim == 2:
+        try:
+            (matrix.copy() if matrix.format == "bsr" else matrix.tocsr()).check_format()
+        except ValueError:
+            sound = False
+    if not sound:
+        raise ValueError(f"{name} is a malformed sparse matrix: its indices do not fit its shape.")
+
+
+def _within(indices: Any, limit: int) -> bool:
+    return not len(indices) or bool(0 <= indices.min() <= indices.max() < limit)
+
+
 def check_vector(values: Any, length: int, name: str) -> Floats:
     """A copy of `values` as `length` finite floats."""
     try:
@@ -45,12 +76,12 @@ def check_vector(values: Any, length: int, name: str) -> Floats:
     return vector
 
 
-def check_weights(sample_weight: Any, n: int) -> Floats:
+def check_weights(sample_weight: Any, n: int, name: str = "sample_weight") -> Floats:
     if sample_weight is None:
         return np.ones(n)
-    weights = check_vector(sample_weight, n, "sample_weight")
+    weights = check_vector(sample_weight, n, name)
     if weights.min() < 0:
-        raise ValueError("sample_weight holds a negative weight.")
+        raise ValueError(f"{name} holds a negative weight.")
     if weights.max() == 0:
-        raise ValueError("sample_weight is all zero: at least one weight must be non-zero.")
+        raise ValueError(f"{name} is all zero: at least one weight must be non-zero.")
     return weights

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from latent_svm.arrays import Array, Floats, Ints, Mask
-from latent_svm.jit import kernel
+from latent_svm.jit import kernel, leaf
 from latent_svm.problem import Constraints, Problem
 
 # A constraint is forgotten once it has had no dual weight at this many additions in a row.
@@ -71,7 +71,7 @@ class WorkingSet:
 
     def add(self, samples: Ints, keys: Array, new: Constraints) -> None:
         """Take in constraints at dual weight 0, and forget those that have long been idle."""
-        _check(new, len(samples), len(self.w))
+        check_constraints(new, len(samples), len(self.w))
         self._reserve(len(new.values))
         b, at = self.blocks, self._used
         self._used += len(new.values)
@@ -104,7 +104,7 @@ class WorkingSet:
     def set_alpha(self, alpha: Floats) -> None:
         """Replace the dual weights, and w with them."""
         self.blocks.alpha[:] = alpha
-        _combine(self.blocks, self.w)
+        combine(self.blocks, self.w)
 
     def set_bounds(self, bounds: Floats) -> None:
         """Change each C_i. A sample at its bound follows it; the rest move only if pushed."""
@@ -135,7 +135,7 @@ class WorkingSet:
         self.set_alpha(alpha[keep])
 
 
-def _check(new: Constraints, count: int, size: int) -> None:
+def check_constraints(new: Constraints, count: int, size: int) -> None:
     """Kernels trust these arrays, and they may come from a user's problem."""
     edges = new.indptr
     if (
@@ -165,7 +165,7 @@ def inner(a: Floats, b: Floats) -> float:
     return total
 
 
-@kernel
+@leaf
 def row_dot(indices: Array, values: Floats, start: int, stop: int, w: Floats) -> float:
     total = 0.0
     for j in range(np.uint64(start), np.uint64(stop)):  # unsigned: no wrap-around checks
@@ -173,7 +173,7 @@ def row_dot(indices: Array, values: Floats, start: int, stop: int, w: Floats) ->
     return total
 
 
-@kernel
+@leaf
 def row_add(indices: Array, values: Floats, start: int, stop: int, by: float, w: Floats) -> None:
     for j in range(np.uint64(start), np.uint64(stop)):
         w[indices[j]] += by * values[j]
@@ -190,7 +190,7 @@ def _slacks(b: Blocks, w: Floats, samples: Ints) -> Floats:
 
 
 @kernel
-def _combine(b: Blocks, w: Floats) -> None:
+def combine(b: Blocks, w: Floats) -> None:
     _, _, alpha, start, stop, indices, values, _, _ = b
     w[:] = 0.0
     for c in range(len(alpha)):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -11,8 +12,11 @@ from qa_data.cache import Cache, digest
 from qa_data.english import BASE_FORMS, words
 
 _ABBREVIATIONS = words("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
+_LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 # Words and marks, with clitics apart as in the Penn Treebank.
-_TOKEN = r"(?i)\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|ve|ll|d|m)\b|\d+(?:[.,:]\d+)+|\w+|\S"
+_TOKEN = (
+    rf"(?i)\w+?(?=n't\b)|n't\b|(?<={_LETTER})'(?:s|re|ve|ll|d|m)\b|\d+(?:[.,:]\d+)+|{_LETTER}+|\S"
+)
 # Text without full stops is cut every 120 words, which bounds the work that a sentence can cause.
 _PIECE = re.compile(r"\S+(?:\s+\S+){0,119}")
 # One character for one, so that offsets still point into the user's text.
@@ -35,6 +39,11 @@ class Token(NamedTuple):
 def plain(text: str) -> str:
     """The text with straight quotes and plain spaces, at the same length."""
     return text.translate(_PLAIN)
+
+
+def folded(word: str) -> str:
+    """The word in lower case, with its accents in composed form."""
+    return unicodedata.normalize("NFC", word.lower())
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
@@ -92,6 +101,6 @@ class Annotator:
     def _tokens(self, sentences: list[str]) -> Iterator[list[Token]]:
         for sentence in sentences:
             spans = [match.span() for match in re.finditer(_TOKEN, sentence)]
-            forms = [sentence[start:end].lower() for start, end in spans]
+            forms = [folded(sentence[start:end]) for start, end in spans]
             lemmas = [BASE_FORMS.get(form, form) for form in forms]
             yield [Token(*span, w, stem(w)) for span, w in zip(spans, lemmas, strict=True)]

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from qa_data.annotation import folded
 from qa_data.errors import InputError
 from qa_data.records import SPLITS, Question, label
 from qa_data.text_files import File, at_line, filled_lines
@@ -33,6 +34,8 @@ def read_jsonl(file: File, answers: bool = True, answer_format: str = "auto") ->
 
 
 def _fields(line: str) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise InputError("this opens a JSON array; write one object on each line, with no array.")
     try:
         row = json.loads(line, parse_float=_Decimal)
     except (ValueError, RecursionError) as error:
@@ -91,7 +94,7 @@ def _answer(key: Any, options: tuple[str, ...], answer_format: str) -> int:
     mark = text.strip("().").upper()
     by_label = [i for i in range(len(options)) if mark in (label(i), str(i + 1))]
     by_text = [i for i, option in enumerate(options) if option == text] or [
-        i for i, option in enumerate(options) if option.casefold() == text.casefold()
+        i for i, option in enumerate(options) if folded(option) == folded(text)
     ]
     if answer_format != "auto":
         by_label, by_text = (by_label, []) if answer_format == "label" else ([], by_text)

@@ -16,6 +16,7 @@ _STORIES = {
     "mc160": {"train": 70, "dev": 30, "test": 60},
 }
 _CATEGORIES = {"one": "single", "multiple": "multiple"}
+_RESAVED = re.compile(r'^"|\t"(?:[^"\t]*"")+[^"\t]*"\t')
 _AGAIN = "copy or download the file again"
 
 
@@ -61,7 +62,10 @@ def read_split(
 def read_file(path: Path, answers: bool = True) -> list[Question]:
     """One `.tsv` or `.txt` file. A `.tsv` takes its answers from any `.ans` nearby."""
     if path.suffix.lower() == ".txt":
-        return read_txt(path, answers)
+        questions = read_txt(path, answers)
+        if name := _NAME.fullmatch(path.name.lower()):
+            _check_whole(path, questions, _STORIES.get(name[1], {}).get(name[2]))
+        return questions
     with ExitStack() as archives:
         nearby = _find(path, path.stem.lower(), archives) if answers and path.exists() else ()
         return read_tsv(path, next((f for f in nearby if f.name.lower().endswith(".ans")), None))
@@ -105,8 +109,13 @@ def _find(path: Path, stem: str, archives: ExitStack) -> Iterator[File]:
 
 def read_tsv(file: File, answers: File | None) -> list[Question]:
     rows = []
-    for number, line in filled_lines(file):
-        fields = [field.strip() for field in line.rstrip().split("\t")]  # quotes are plain text
+    lines = filled_lines(file)
+    # In MCTest's own files a quote is plain text. A spreadsheet wraps the field and doubles it.
+    resaved = any(_RESAVED.search(line) for _, line in lines)
+    for number, line in lines:
+        fields = [field.strip() for field in line.rstrip().split("\t")]
+        if resaved:
+            fields = [re.sub(r'^"(.*)"$', r"\1", f).replace('""', '"').strip() for f in fields]
         if len(fields) != 23:
             raise InputError(
                 f"{file}, line {number}: there are {len(fields)} tab-separated fields where "

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from qa_data.annotation import Annotator, Token, stem
+from qa_data.annotation import Annotator, Token, folded, stem
 from qa_data.errors import InputError
 from qa_data.extras import require
 
@@ -42,8 +42,8 @@ class Parser(Annotator):
                 Token(
                     t.idx,
                     t.idx + len(t),
-                    t.lemma_.lower(),
-                    stem(t.lemma_.lower()),
+                    folded(t.lemma_),
+                    stem(folded(t.lemma_)),
                     t.pos_,
                     t.dep_,
                     t.head.i,

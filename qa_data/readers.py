@@ -14,7 +14,8 @@ def _mctest(path: Path, answers: bool, answer_format: str) -> list[Question]:
     return mctest.read_file(path, answers)
 
 
-READERS: dict[str, Callable[[Path, bool, str], list[Question]]] = {
+Reader = Callable[[Path, bool, str], list[Question]]
+READERS: dict[str, Reader] = {
     ".jsonl": read_jsonl,
     ".ndjson": read_jsonl,
     ".json": read_jsonl,
@@ -23,17 +24,19 @@ READERS: dict[str, Callable[[Path, bool, str], list[Question]]] = {
 }
 
 
+def reader_for(path: Path) -> Reader:
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check the path.")
+    if path.suffix.lower() not in READERS or path.is_dir():
+        raise InputError(f"{path} is not a question file; give one of {', '.join(READERS)}.")
+    return READERS[path.suffix.lower()]
+
+
 def read_questions(
     path: str | PathLike[str], *, answers: bool = True, answer_format: str = "auto"
 ) -> list[Question]:
     """Every question in a file. With `answers=False`, the file's answers are not looked at."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist; check the path.")
-    reader = READERS.get(path.suffix.lower())
-    if reader is None or path.is_dir():
-        raise InputError(f"{path} is not a question file; give one of {', '.join(READERS)}.")
-    questions = reader(path, answers, answer_format)
+    questions = reader_for(Path(path))(Path(path), answers, answer_format)
     if not questions:
         raise InputError(f"{path} holds no questions; check that it is the right file.")
     return questions

@@ -25,6 +25,8 @@ class Question:
         if isinstance(self.options, str) or len(self.options) < 2:
             raise InputError(f"question {self.id} needs a list of at least two options.")
         object.__setattr__(self, "options", tuple(self.options))
+        if not all(isinstance(t, str) for t in (self.question, self.passage or "", *self.options)):
+            raise InputError(f"the passage, question and options of {self.id} must be text.")
         if not self.question.strip():
             raise InputError(f"question {self.id} has no text; write the question.")
         for index, option in enumerate(self.options):
@@ -32,9 +34,9 @@ class Question:
                 raise InputError(
                     f"option {label(index)} of question {self.id} is empty; fill or remove it."
                 )
-        if self.answer is not None and not 0 <= self.answer < len(self.options):
+        if self.answer is not None and self.answer not in range(len(self.options)):
             raise InputError(
-                f"the answer of question {self.id} is {self.answer}, but an index must lie in "
+                f"the answer of question {self.id} is {self.answer!r}, but an index must lie in "
                 f"0 to {len(self.options) - 1}."
             )
 

@@ -50,7 +50,7 @@ def hold_out(questions: Sequence[Question], share: float) -> tuple[list[Question
 def folds(questions: Sequence[Question], k: int) -> NDArray[np.int64]:
     """The fold of each question."""
     numbers = clusters(questions)
-    if not 2 <= k <= numbers.max() + 1:
+    if k not in range(2, numbers.max() + 2):
         raise InputError(
             f"There are {numbers.max() + 1} separate passages or groups, so {k} folds cannot be "
             "made; ask for between 2 and that many."

@@ -31,7 +31,11 @@ def new_file(path: Path) -> Iterator[Path]:
 def check_destination(path: Path, is_ours: Callable[[Path], bool]) -> None:
     """Refuse a place that cannot be written, or holds anything that we did not make."""
     if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or is_ours(path))):
-        raise InputError(f"{path} holds files that lsvm did not write; choose another folder.")
+        names = ", ".join(sorted(p.name for p in path.iterdir())[:5]) if path.is_dir() else "a file"
+        raise InputError(
+            f"{path} is not empty or just an earlier result ({names}), so it is not replaced; "
+            "choose another folder."
+        )
     if path.resolve() == Path.cwd():
         raise InputError(f"{path} is the current folder and cannot be replaced; choose another.")
     parent = next(folder for folder in path.resolve().parents if folder.exists())

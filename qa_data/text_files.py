@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ File = Path | zipfile.Path
 
 
 def read_lines(file: File) -> list[tuple[int, str]]:
-    """The numbered lines of a UTF-8, UTF-16 or UTF-32 file, with accents in composed form."""
+    """The numbered lines of a UTF-8, UTF-16 or UTF-32 file."""
     try:
         raw = file.read_bytes()
     except FileNotFoundError:
@@ -29,7 +28,7 @@ def read_lines(file: File) -> list[tuple[int, str]]:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file}, line {line}: the text is not UTF-8; save it as UTF-8.") from None
-    return list(enumerate(re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", text)), 1))
+    return list(enumerate(re.split(r"\r\n|\r|\n", text), 1))
 
 
 def filled_lines(file: File) -> list[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """The `lsvm` command. Each command imports what it needs, so that `--help` is instant."""
 
+import io
 import json
 import logging
 import os
@@ -95,9 +96,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model on dev, on the split named, or on all of the file named."""
-    from qa_lab.evaluation import questions_to_score, write_scores
+    from qa_lab.evaluation import check_score_file, questions_to_score, write_scores
     from qa_lab.model import load
 
+    if scores is not None:
+        check_score_file(scores, folder)
     with showing_progress():
         model = load(folder)
         name, questions = questions_to_score(model, data, split, answer_format)
@@ -159,6 +162,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 2 is bad input or usage, and 1 any other failure."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     debug = "--debug" in words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
     log, handler = logging.getLogger("qa_lab"), _ToStandardError()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -1,5 +1,6 @@
 """What `lsvm eval` adds to `Model.evaluate`: finding the questions, and MCTest's score files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -23,14 +24,23 @@ def questions_to_score(
         if split is None and data.is_file() and data.suffix.lower() != ".zip":
             return data.name, read_questions(data, answer_format=answer_format)
         if source.data is None or data.resolve() != Path(source.data).resolve():
-            source = Source.of(source.task, data)
+            other = Source.of(source.task, data)
+            source = replace(other, variant=other.variant or source.variant)
     elif source.data is not None and not Path(source.data).exists():
-        if source.task == "custom" or Path(source.data).name.lower().startswith("mc160"):
+        if source.task == "custom":
             raise InputError(
                 f"The model's data is no longer at {source.data}; name it with --data."
             )
         source = replace(source, data=None)
     return split or "dev", source.require(split or "dev", answer_format)
+
+
+def check_score_file(path: Path, model: Path) -> None:
+    """Only an earlier score file is replaced, and nothing is put inside the model."""
+    if path.resolve().is_relative_to(model.resolve()):
+        raise InputError(f"{path} is inside the model's folder; write the scores elsewhere.")
+    if path.is_file() and not re.fullmatch(rb"(?:[-+.e\d]+(?:, |\s+))*", path.read_bytes()):
+        raise InputError(f"{path} exists and is not a score file; choose another name.")
 
 
 def write_scores(

@@ -109,7 +109,12 @@ def load(folder: PathName) -> Model:
             settings = Settings.of(entries["settings"])
         except InputError as error:
             raise ValueError(str(error).rstrip(".")) from None
-        answerer = answerer_for(settings)
+        try:
+            answerer = answerer_for(settings)
+        except InputError as error:
+            raise InputError(
+                f"The model {path} needs the {settings.features} tier: {error}"
+            ) from None
         answerer.restore(entries, arrays)
         source, temperature = Source(**entries["source"]), float(entries["temperature"])
         return Model(answerer, source, temperature, entries["report"])

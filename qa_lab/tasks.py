@@ -1,5 +1,6 @@
 """Where each task's train, dev and test questions come from."""
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ from pathlib import Path
 
 from qa_data import downloads, mctest
 from qa_data.errors import InputError
-from qa_data.readers import READERS, read_questions
+from qa_data.readers import READERS, read_questions, reader_for
 from qa_data.records import SPLITS, Question
 from qa_data.splits import hold_out
 
 PathName = str | PathLike[str]
+_log = logging.getLogger("qa_lab")
 _DEV_SHARE = 0.15
 _NAMES = {"train": ("train",), "dev": ("dev", "validation", "valid", "val"), "test": ("test",)}
 
@@ -25,15 +27,28 @@ class Source:
     data: str | None = None
     dev: str | None = None
     test: str | None = None
+    variant: str | None = None  # of MCTest, where the name of `data` tells it
 
     @classmethod
-    def of(cls, task: str, *paths: PathName | None) -> "Source":
+    def of(
+        cls,
+        task: str,
+        data: PathName | None,
+        dev: PathName | None = None,
+        test: PathName | None = None,
+    ) -> "Source":
         if task not in TASKS:
             raise InputError(f"The task {task!r} is unknown; use {' or '.join(TASKS)}.")
-        for path in paths:
+        for path in (data, dev, test):
             if path is not None and not Path(path).exists():
                 raise InputError(f"{path} does not exist; check the path.")
-        return cls(task, *(None if path is None else str(Path(path).absolute()) for path in paths))
+        for path in (dev, test):
+            if path is not None:
+                reader_for(Path(path))
+        data, dev, test = (
+            None if p is None else str(Path(p).absolute()) for p in (data, dev, test)
+        )
+        return cls(task, data, dev, test, mctest.variant_of(Path(data or "")))
 
     def read(self, split: str, answer_format: str = "auto") -> list[Question]:
         """The split's questions; none if there is no such split."""
@@ -46,7 +61,10 @@ class Source:
     def require(self, split: str, answer_format: str = "auto") -> list[Question]:
         if questions := self.read(split, answer_format):
             return questions
-        raise InputError(f"{self.data} has no {split} questions; name a file of them with --data.")
+        raise InputError(
+            f"{self.data} has no {split} questions; to use all of a file, "
+            "name it with --data and no --split."
+        )
 
 
 def read_split(task: str, split: str, data: PathName | None = None) -> list[Question]:
@@ -56,12 +74,11 @@ def read_split(task: str, split: str, data: PathName | None = None) -> list[Ques
 
 def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
     path = Path(source.data) if source.data else downloads.fetch("mctest")
-    variant = mctest.variant_of(path)
-    if variant is None and path.is_file() and path.suffix.lower() != ".zip":
+    if mctest.variant_of(path) is None and path.is_file() and path.suffix.lower() != ".zip":
         raise InputError(
             f"{path} is not named like mc500.train.tsv; use the task custom for other files."
         )
-    return mctest.read_split(path, split, variant or "mc500", missing_ok=split == "dev")
+    return mctest.read_split(path, split, source.variant or "mc500", missing_ok=split == "dev")
 
 
 def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
@@ -79,6 +96,8 @@ def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
     marked = {name: [q for q in questions if (q.split or "train") == name] for name in SPLITS}
     if marked["train"] and not (marked["dev"] or source.dev or _sibling(train, "dev")):
         marked["train"], marked["dev"] = hold_out(marked["train"], _DEV_SHARE)
+        if split == "dev" and marked["dev"]:
+            _log.info("Dev is %d questions held out from %s.", len(marked["dev"]), train.name)
     return marked[split]
 
 

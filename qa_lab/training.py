@@ -2,13 +2,12 @@
 
 import time
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
-from qa_data import mctest, splits
+from qa_data import splits
 from qa_data.progress import track
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
@@ -28,14 +27,13 @@ def train(
     folds: int | None = None,
     **settings: Any,
 ) -> Model:
-    """Train on the task's train split. The test split is never read.
+    """Train on the task's train split. The test split is never scored.
 
     `folds` adds cross-validation, grouped by passage, over train and dev to the model's `report`.
     """
     began = time.perf_counter()
-    if data is not None and mctest.variant_of(Path(data)) == "mc160":
-        settings.setdefault("distance_weight", 10.0)
-    chosen, source = Settings.of(settings), Source.of(task, data, dev, test)
+    source = Source.of(task, data, dev, test)
+    chosen = Settings.of(({"distance_weight": 10} if source.variant == "mc160" else {}) | settings)
     training = source.require("train", chosen.answer_format)
     questions = training + source.read("dev", chosen.answer_format)
     answers = answers_of(questions)
@@ -44,6 +42,15 @@ def train(
         warnings.warn(
             "There are no dev questions, so accuracy is on train alone and confidences are not "
             "calibrated; give some with --dev.",
+            stacklevel=2,
+        )
+    seen = {(q.passage, q.question, q.options) for q in training}
+    if repeats := sum(
+        (q.passage, q.question, q.options) in seen for q in questions[len(training) :]
+    ):
+        warnings.warn(
+            f"{repeats} dev questions are also in train, so dev accuracy and confidences will be "
+            "too high; remove them from one.",
             stacklevel=2,
         )
     answerer = answerer_for(chosen)

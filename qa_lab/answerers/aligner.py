@@ -55,6 +55,8 @@ class Aligner(Answerer):
                 callback=lambda _: step(),
                 random_state=s.seed,
             ).fit(prepared, answers, coef_init=self.model.prior(prepared.names))
+        if svm.interrupted_:
+            raise KeyboardInterrupt
         self.names, self.weights = prepared.names, svm.coef_.reshape(-1, len(prepared.names))
         history = [
             {name: None if np.isnan(value) else value for name, value in asdict(entry).items()}

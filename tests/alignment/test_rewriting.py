@@ -51,6 +51,14 @@ Who didn\u2019t come? | Gus | [Gus] came. | who!
 Which toy was NOT in the bag? | A top | [A top] was in the bag. | what!
 All of these are metals except | wood | All of these are metals [wood]. | other!
 What did Bo say when he could not sleep? | hello | Bo said [hello] when he could not sleep. | what
+What did Mom tell Tom not to touch? | the stove | Mom told Tom not to touch [the stove]. | what
+Tom did not go because ___. | he was ill | Tom did not go because [he was ill]. | other
+Tom did not go. He stayed in ___. | bed | Tom did not go. He stayed in [bed]. | other
+Tom stayed in. He did not see ___. | Al | Tom stayed in. He did see [Al]. | other!
+Which of these is false? | Cats fly | [Cats fly]. | what!
+Will went to the | park | Will went to the [park]. | other
+Didn't Tom go? | No | Tom did not go: [no]. | yes-no
+Can you tell me who sang? | Al | [Al] sang. | who
 """
 ROWS = [[cell.strip() for cell in line.split("|")] for line in TABLE.strip().splitlines()]
 
@@ -60,6 +68,12 @@ def test_table(question, option, statement, kind):
     h = rewrite(question, option)
     assert f"{h.text[: h.start]}[{h.text[h.start : h.end]}]{h.text[h.end :]}" == statement
     assert h.kind + "!" * h.negated == kind
+
+
+def test_a_negation_that_the_passage_states_is_taken_as_given():
+    stated = rewrite("Who could not swim?", "Bob", "Ann could swim. Bob couldn't swim.")
+    assert (stated.text, stated.negated) == ("Bob could not swim.", False)
+    assert rewrite("Who could not swim?", "Bob", "Ann could swim. Bob couldn't sing.").negated
 
 
 def test_table_covers_every_type():

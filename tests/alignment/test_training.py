@@ -66,3 +66,14 @@ def test_one_seed_gives_one_model_on_any_number_of_threads():
         for n in (1, 2, 5)
     )
     assert one.tobytes() == two.tobytes() == five.tobytes()
+
+
+def test_warm_start_keeps_its_constraints_and_agrees_with_cold():
+    X, y = questions(4, 60)
+    first, second = np.random.default_rng(0).normal(size=(2, 90))
+    options = {"tol": 1e-9, "max_rounds": 1, "random_state": 0}
+    warm = LatentSSVM(AlignmentModel(), warm_start=True, **options).fit(X, y, coef_init=first)
+    y = np.where(np.arange(60) < 10, (y + 1) % X.count, y)
+    cold = LatentSSVM(AlignmentModel(), **options).fit(X, y, coef_init=second)
+    np.testing.assert_allclose(warm.fit(X, y, coef_init=second).coef_, cold.coef_, atol=1e-3)
+    assert warm.fit(X, y, coef_init=second).n_iter_ <= 2 < cold.n_iter_

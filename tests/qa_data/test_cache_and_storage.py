@@ -50,7 +50,7 @@ def test_failed_write_leaves_the_old_folder(tmp_path):
         raise KeyboardInterrupt
     assert [path.name for path in tmp_path.rglob("*")] == ["m", "old"]
     with (
-        pytest.raises(InputError, match="did not write"),
+        pytest.raises(InputError, match="is not replaced"),
         new_folder(tmp_path / "m", lambda _: False),
     ):
         pass

@@ -47,7 +47,8 @@ def test_windows_files(tmp_path, read, encoding):
     ("row", "message"),
     [
         ('{"question": "Wh', "cut short"),
-        ("[1]", "not a JSON object"),
+        ("1", "not a JSON object"),
+        ("[", "opens a JSON array"),
         ('{"options": ["a", "b"]}', '"question" is missing'),
         ({"id": "q2", "options": ["one"]}, "at least two options"),
         ({"id": "q2", "options": "a, b"}, "must be a list"),

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from qa_data import InputError, mctest, read_questions
@@ -68,3 +70,18 @@ def test_real_counts_and_both_forms(data):
     assert [len(mctest.read_split(folder, s)) for s in ("train", "dev", "test")] == [1200, 200, 600]
     assert [len(mctest.read_split(folder, s, "mc160")) for s in ("train", "dev")] == [280, 120]
     assert read_questions(folder / "MCTest/mc500.dev.txt") == mctest.read_split(folder, "dev")
+
+
+def test_file_saved_again_by_a_spreadsheet(root):
+    path = root / "MCTest/mc500.dev.tsv"
+    expected = read_questions(path)
+    rows = [line.split("\t") for line in path.read_text().splitlines()]
+    with path.open("w", newline="") as file:
+        csv.writer(file, "excel-tab").writerows(rows)
+    assert read_questions(path) == expected
+
+
+def test_txt_that_lacks_whole_stories_is_named(tmp_path):
+    (tmp_path / "mc500.dev.txt").write_text(mctest_files.txt("mc500.dev"))
+    with pytest.raises(InputError, match="has 2 of its 50 stories"):
+        read_questions(tmp_path / "mc500.dev.txt")

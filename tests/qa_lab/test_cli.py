@@ -91,7 +91,7 @@ def test_never_replaces_what_it_did_not_write(lsvm, refused, sample, tmp_path):
     train = ("train", "custom", "--data", sample, "--out", tmp_path / "m", *LEXICAL)
     lsvm(*train)
     (tmp_path / "m/notes.txt").write_text("mine")
-    assert "did not write" in refused(*train)
+    assert "notes.txt), so it is not replaced" in refused(*train)
     assert (tmp_path / "m/notes.txt").read_text() == "mine"
 
 
@@ -110,6 +110,7 @@ def test_mctest_score_file_and_mc160(lsvm, tmp_path):
     report = lsvm("train", "mctest", "--data", small, "--out", out, "--model", "sliding-window")
     assert report["questions"] == {"train": 12}
     assert json.loads((out / "model.json").read_text())["settings"]["distance_weight"] == 10
+    assert lsvm("eval", out, "--data", root, "--split", "train")["questions"] == 12
 
 
 def test_doctor_and_fetch_name_the_cure(lsvm, refused):
@@ -148,3 +149,19 @@ def test_real_mctest_from_the_command_and_the_script(lsvm, data, tmp_path):
     script = Path(__file__).parents[2] / "scripts/train_mctest.py"
     printed = python(script, "--data", folder, "--split", "dev", *LEXICAL).stdout
     assert f"dev accuracy {dev['accuracy']:.1%}" in printed
+
+
+def test_scores_replace_only_scores(lsvm, refused, saved, rows, tmp_path):
+    file = write(tmp_path / "q.jsonl", rows[:7])
+    before = file.read_bytes()
+    assert "not a score file" in refused("eval", saved, "--data", file, "--scores", file)
+    assert "inside the model" in refused("eval", saved, "--scores", saved / "model.json")
+    assert file.read_bytes() == before
+    for _ in range(2):
+        lsvm("eval", saved, "--data", file, "--scores", tmp_path / "s")
+
+
+def test_dev_that_repeats_train_is_flagged(rows, tmp_path, capsys):
+    file = str(write(tmp_path / "q.jsonl", rows[:10]))
+    main(["train", "custom", "--data", file, "--dev", file, "--out", str(tmp_path / "m"), *LEXICAL])
+    assert "Warning: 10 dev questions are also in train" in capsys.readouterr().err

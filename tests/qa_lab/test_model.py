@@ -1,5 +1,6 @@
 import json
 import shutil
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -109,5 +110,16 @@ def test_auto_says_why_it_takes_lexical_but_a_saved_model_never_does(
     with caplog.at_level("INFO", "qa_lab"):
         assert qa_lab.train("custom", sample).settings.features == "lexical"
     assert 'pip install ".[nlp]"' in caplog.text
-    with pytest.raises(InputError, match="spacy is not installed"):
+    with pytest.raises(InputError, match="needs the linguistic tier: spacy is not"):
         qa_lab.load(tmp_path / "m")
+
+
+def test_typography_changes_no_score_and_no_offset(saved, tmp_path):
+    row = {"question": "Who ran Ren\u00e9's caf\u00e9?", "options": ["Zo\u00eb", "Al"]}
+    passage = "Al sang. Zo\u00eb ran Ren\u00e9's caf\u00e9 by the sea. It was shut."
+    fancy = unicodedata.normalize("NFD", passage).replace("'", "\u2019").replace(" ", "\u00a0")
+    lines = [json.dumps(row | {"passage": text}, ensure_ascii=False) for text in (passage, fancy)]
+    (tmp_path / "q.jsonl").write_text("\n".join(lines), "utf-8")
+    plain, typeset = qa_lab.load(saved).predict(qa_lab.read_questions(tmp_path / "q.jsonl"))
+    np.testing.assert_allclose(typeset.scores, plain.scores, atol=1e-6)
+    assert {fancy[e.start : e.end] == e.text for e in typeset.evidence} == {True}

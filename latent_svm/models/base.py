@@ -1,0 +1,122 @@
+"""What the compiled models share.
+
+Users see one row of weights for each label. The solver and kernels keep that table transposed, so
+that a feature's weights for all labels lie together in memory.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import type_of_target
+
+from latent_svm.arrays import Array, Floats, Ints, Mask
+from latent_svm.model import BatchModel
+from latent_svm.models.rows import Table
+from latent_svm.problem import Problem
+from latent_svm.validation import check_vector
+
+
+class CompiledModel(BatchModel, BaseEstimator):  # type: ignore[misc]
+    """Its constructor's arguments are scikit-learn parameters, as in `model__cost`."""
+
+    n_features_: int
+    classes_: Array
+
+
+class TableProblem(Problem):
+    """Weights are a `height` by `columns` table, then `extra` others."""
+
+    def __init__(self, table: Table, height: int, columns: int, extra: int, threads: int) -> None:
+        self.rows, self.edges, self.threads = table.rows, table.edges, threads
+        self.height, self.columns = height, columns
+        self.n_samples, self.size = len(table.edges) - 1, height * columns + extra
+
+    def split(self, w: Floats) -> tuple[Floats, Floats]:
+        cut = self.height * self.columns
+        return w[:cut].reshape(self.height, self.columns), w[cut:]
+
+    def to_coef(self, w: Floats) -> Floats:
+        table, rest = self.split(w)
+        return np.concatenate([table.T.ravel(), rest])
+
+    def from_coef(self, coef: Floats) -> Floats:
+        table, rest = split_coef(
+            coef, self.height, self.columns, self.size - self.height * self.columns
+        )
+        return np.concatenate([table.ravel(), rest])
+
+    def carries_over(self, previous: Problem) -> Mask:
+        """A key fits any sample with as many rows, and gives a true constraint for it."""
+        same = np.zeros(self.n_samples, dtype=bool)
+        if isinstance(previous, type(self)) and previous.columns == self.columns:
+            n = min(self.n_samples, previous.n_samples)
+            same[:n] = np.diff(self.edges[: n + 1]) == np.diff(previous.edges[: n + 1])
+        return same
+
+
+def split_coef(coef: Floats, height: int, columns: int, extra: int = 0) -> tuple[Floats, Floats]:
+    """A user's weights, checked: the table in the kernels' layout, and the rest."""
+    coef = check_vector(coef, height * columns + extra, "coef_")
+    table = coef[: height * columns].reshape(columns, height)
+    return np.ascontiguousarray(table.T), coef[height * columns :]
+
+
+def classes_of(y: Array) -> Array:
+    if y.dtype.kind == "f" and not np.isfinite(y).all():
+        raise ValueError("y holds NaN or infinity.")
+    try:
+        classes = np.unique(y)
+    except TypeError:
+        raise ValueError("y mixes labels of different types, or holds None or NaN.") from None
+    if y.dtype.kind not in "biuU" and type_of_target(classes) not in ("binary", "multiclass"):
+        raise ValueError("Unknown label type: y must hold class labels, not continuous values.")
+    if len(classes) < 2:
+        raise ValueError("y holds only one class, and at least 2 classes are needed.")
+    return classes
+
+
+def encode(y: Array, classes: Array) -> Ints:
+    try:
+        codes = np.searchsorted(classes, y).clip(max=len(classes) - 1)
+    except TypeError:
+        codes = np.zeros(len(y), dtype=np.int64)
+    if len(unseen := y[classes[codes] != y]):
+        raise ValueError(f"y holds the label {unseen[0]}, which was not seen in training.")
+    return codes
+
+
+def cost_matrix(cost: Any, classes: Array) -> Floats:
+    """Entry (true, predicted), from None, a cost for each true label, or a matrix."""
+    k = len(classes)
+    if isinstance(cost, Mapping):
+        if unknown := set(cost) - set(classes.tolist()):
+            raise ValueError(f"cost names {unknown.pop()!r}, which is not a label in y.")
+        cost = [cost.get(label, 1.0) for label in classes.tolist()]
+    try:
+        matrix = np.ones(k) if cost is None else np.array(cost, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError("cost must hold numbers.") from None
+    if matrix.shape == (k,):
+        matrix = matrix[:, None] * (1 - np.eye(k))
+    if matrix.shape != (k, k):
+        raise ValueError(f"cost must have shape ({k},) or ({k}, {k}), not {matrix.shape}.")
+    if not np.isfinite(matrix).all() or matrix.min() < 0 or matrix.diagonal().any():
+        raise ValueError("cost must be finite, not negative, and zero for the true label.")
+    return matrix
+
+
+def check_indices(values: Any, limits: Array, name: str, of: str) -> Ints:
+    """One whole number below each limit."""
+    try:
+        indices = np.asarray(values)
+    except ValueError:
+        indices = np.empty(0)
+    if (
+        indices.shape != limits.shape
+        or indices.dtype.kind not in "biuf"
+        or not ((indices >= 0) & (indices < limits) & (indices == np.floor(1.0 * indices))).all()
+    ):
+        raise ValueError(f"{name} must hold the index of {of}.")
+    return indices.astype(np.int64)

@@ -1,0 +1,234 @@
+"""A label at each position of a sequence, with first-order transitions, decoded by Viterbi.
+
+psi sums each position's features in the weights of its state, and counts the transitions. A plain
+chain has one state a label; in a latent one, label l has states `l * n_states ...`.
+"""
+
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from latent_svm.arrays import Array, Floats, Ints
+from latent_svm.jit import in_parallel, kernel
+from latent_svm.models.base import (
+    CompiledModel,
+    TableProblem,
+    check_indices,
+    classes_of,
+    cost_matrix,
+    encode,
+    split_coef,
+)
+from latent_svm.models.rows import Rows, Table, many_rows_each, score_row, write_row
+from latent_svm.models.viterbi import viterbi
+from latent_svm.problem import Constraints, Problem
+
+
+class Chain(CompiledModel):
+    """X is a sequence of matrices with a row a position, and y a sequence of label arrays.
+
+    `coef_` is a (labels, features) table, then a (labels, labels) table of transitions indexed
+    (from, to). The cost of a sequence is the sum over its positions.
+
+    Parameters
+    ----------
+    cost : of one wrong position: a sequence or dict with a cost for each true label, or a matrix
+        indexed (true, predicted) in the order of `classes_`. By default 1.
+    fit_intercept : add a last feature that is always 1. Its weight is regularised too.
+    """
+
+    n_states = 1
+
+    def __init__(self, cost: Any = None, fit_intercept: bool = False) -> None:
+        self.cost = cost
+        self.fit_intercept = fit_intercept
+
+    def initialize(self, X: Any, y: Any) -> None:
+        if not isinstance(self.n_states, Integral) or self.n_states < 1:
+            raise ValueError(f"n_states must be a whole number from 1, not {self.n_states!r}.")
+        self.n_features_ = many_rows_each(X[:1], None, False).width
+        self.classes_ = classes_of(_flat(y, None, "y"))
+
+    def bind(self, X: Any, y: Any, threads: int) -> Problem:
+        table = many_rows_each(X, self.n_features_, self.fit_intercept)
+        labels = encode(_flat(y, table.edges, "y"), self.classes_)
+        cost = np.repeat(cost_matrix(self.cost, self.classes_), self.n_states, axis=1)
+        height = self.n_features_ + bool(self.fit_intercept)
+        return _Paths(table, height, labels, cost, isinstance(self, LatentChain), threads)
+
+    def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[list[Array], Any]:
+        rows, edges, _ = many_rows_each(X, self.n_features_, self.fit_intercept)
+        k = len(self.classes_) * self.n_states
+        W, moves = split_coef(w, self.n_features_ + bool(self.fit_intercept), k, k * k)
+        nothing = np.zeros(edges[-1], dtype=np.int64)
+        samples, no_cost = np.arange(len(edges) - 1), np.zeros((1, k))
+        data = (rows, edges, nothing, nothing, no_cost, W, moves.reshape(k, k))
+        labels, states = np.divmod(_decode(data, samples, threads)[1], self.n_states)
+        latent = _pieces(states, edges) if isinstance(self, LatentChain) else None
+        return _pieces(self.classes_[labels], edges), latent
+
+    def accuracies(self, y: Any, predicted: list[Array]) -> tuple[Floats, Floats]:
+        edges = np.cumsum([0, *map(len, predicted)])
+        right = _flat(y, edges, "y") == np.concatenate(predicted)
+        return np.add.reduceat(1.0 * right, edges[:-1]), 1.0 * np.diff(edges)
+
+
+class LatentChain(Chain):
+    """A chain whose labels each have `n_states` hidden sub-states, with weights of their own.
+
+    The latent variables are each position's sub-state, from 0. `coef_` is as for `Chain`, with
+    `labels * n_states` states in place of the labels.
+    """
+
+    def __init__(self, n_states: int = 2, cost: Any = None, fit_intercept: bool = False) -> None:
+        super().__init__(cost, fit_intercept)
+        self.n_states = n_states
+
+
+def _flat(sequences: Any, edges: Ints | None, name: str) -> Array:
+    parts = [np.asarray(list(s) if isinstance(s, str) else s) for s in sequences]
+    for i, part in enumerate(parts):
+        if part.ndim != 1 or not len(part):
+            raise ValueError(f"{name}[{i}] must be a 1-D array with an entry for each position.")
+        if edges is not None and len(part) != edges[i + 1] - edges[i]:
+            rows = edges[i + 1] - edges[i]
+            raise ValueError(f"{name}[{i}] has {len(part)} entries, but X[{i}] has {rows} rows.")
+    return np.concatenate(parts)
+
+
+def _pieces(flat: Array, edges: Ints) -> list[Array]:
+    return [flat[a:b] for a, b in pairwise(edges.tolist())]
+
+
+class _Paths(TableProblem):
+    """A key is the bytes of the rival's states."""
+
+    def __init__(
+        self, table: Table, height: int, labels: Ints, cost: Floats, has_latent: bool, threads: int
+    ) -> None:
+        states = cost.shape[1]
+        super().__init__(table, height, states, states * states, threads)
+        self.labels, self.cost, self.has_latent = labels, cost, has_latent
+        self.each = states // len(cost)
+        self.truth = labels * self.each
+
+    def set_latent(self, latent: Any) -> None:
+        limits = np.full(len(self.labels), self.each)
+        flat = _flat(latent, self.edges, "latent_init")
+        states = check_indices(flat, limits, "latent_init", "a sub-state for each position")
+        self.truth = self.labels * self.each + states
+
+    def latent(self) -> list[Array]:
+        return _pieces(self.truth % self.each, self.edges)
+
+    def _search(self, w: Floats, samples: Ints, cost: Floats) -> tuple[Floats, Ints, Ints]:
+        W, moves = self.split(w)
+        moves = moves.reshape(self.columns, self.columns)
+        data = (self.rows, self.edges, self.labels, self.truth, cost, W, moves)
+        return _decode(data, samples, self.threads)
+
+    def impute(self, w: Floats, samples: Ints) -> int:
+        if not self.has_latent:
+            return 0
+        own = np.arange(self.columns) // self.each == np.arange(len(self.cost))[:, None]
+        gain, paths, ends = self._search(w, samples, np.where(own, 0.0, -np.inf))
+        lengths = np.diff(ends)
+        moved = np.repeat(gain > 1e-10, lengths)
+        places = np.arange(ends[-1]) + np.repeat(self.edges[samples] - ends[:-1], lengths)
+        self.truth[places[moved]] = paths[moved]
+        return int((gain > 1e-10).sum())
+
+    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
+        violation, paths, ends = self._search(w, samples, self.cost)
+        raw = paths.astype(np.int32).tobytes()
+        keys = (raw[a:b] for a, b in pairwise((4 * ends).tolist()))
+        return violation, np.fromiter(keys, dtype=object, count=len(samples))
+
+    def constraints(self, samples: Ints, keys: Array) -> Constraints:
+        paths = np.frombuffer(b"".join(keys), dtype=np.int32).astype(np.int64)
+        data = (self.rows, self.edges, self.labels, self.truth, self.cost)
+        return Constraints(*_differences(*data, self.height, samples, paths))
+
+
+Data = tuple[Rows, Ints, Ints, Ints, Floats, Floats, Floats]
+
+
+def _decode(data: Data, samples: Ints, threads: int) -> tuple[Floats, Ints, Ints]:
+    """Each sample's best cost-augmented path, its lead over the truth, and where the paths end."""
+    edges = data[1]
+    ends = np.append(0, np.cumsum(edges[samples + 1] - edges[samples]))
+    lead, paths = np.empty(len(samples)), np.empty(ends[-1], dtype=np.int64)
+
+    def work(a: int, b: int) -> None:
+        _best_paths(*data, samples[a:b], ends[a : b + 1], lead[a:b], paths)
+
+    in_parallel(work, len(samples), threads, grain=128)
+    return lead, paths, ends
+
+
+@kernel
+def _best_paths(
+    rows: Rows,
+    edges: Ints,
+    labels: Ints,
+    truth: Ints,
+    cost: Floats,
+    W: Floats,
+    moves: Floats,
+    samples: Ints,
+    ends: Ints,
+    lead: Floats,
+    paths: Ints,
+) -> None:
+    indptr, indices, values = rows
+    longest = 0
+    for i in samples:
+        longest = max(longest, edges[i + 1] - edges[i])
+    scores = np.empty((longest, len(moves)))
+    for j, i in enumerate(samples):
+        own = 0.0
+        for t in range(edges[i + 1] - edges[i]):
+            r = edges[i] + t
+            score_row(indptr, indices, values, r, W, scores, t)
+            own += scores[t, truth[r]] + (moves[truth[r - 1], truth[r]] if t else 0.0)
+            for s in range(len(moves)):
+                scores[t, s] += cost[labels[r], s]
+        lead[j] = viterbi(scores, edges[i + 1] - edges[i], moves, paths, ends[j]) - own
+
+
+@kernel
+def _differences(
+    rows: Rows,
+    edges: Ints,
+    labels: Ints,
+    truth: Ints,
+    cost: Floats,
+    height: int,
+    samples: Ints,
+    paths: Ints,
+) -> tuple[Floats, Ints, Array, Floats]:
+    states = cost.shape[1]
+    room, p = 0, 0
+    for i in samples:
+        for r in range(edges[i], edges[i + 1]):
+            if paths[p] != truth[r]:
+                room += 2 * (rows.indptr[r + 1] - rows.indptr[r]) + 4
+            p += 1
+    costs, indptr = np.zeros(len(samples)), np.zeros(len(samples) + 1, np.int64)
+    indices, values = np.empty(room, np.uint32), np.empty(room)
+    at, p = 0, 0
+    for j, i in enumerate(samples):
+        for r in range(edges[i], edges[i + 1]):
+            if paths[p] != truth[r]:
+                costs[j] += cost[labels[r], paths[p]]
+                at = write_row(rows, r, states, truth[r], 1.0, indices, values, at)
+                at = write_row(rows, r, states, paths[p], -1.0, indices, values, at)
+            if r > edges[i] and (paths[p] != truth[r] or paths[p - 1] != truth[r - 1]):
+                indices[at], values[at] = (height + truth[r - 1]) * states + truth[r], 1.0
+                indices[at + 1], values[at + 1] = (height + paths[p - 1]) * states + paths[p], -1.0
+                at += 2
+            p += 1
+        indptr[j + 1] = at
+    return costs, indptr, indices[:at], values[:at]

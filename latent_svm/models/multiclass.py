@@ -1,0 +1,209 @@
+"""One class a sample (Crammer and Singer 2001), judged by a vector or by the best one of a bag.
+
+psi(x, y, h) puts instance h of x in the weights of class y. A plain sample is a bag of one.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import column_or_1d
+
+from latent_svm.arrays import Array, Floats, Ints
+from latent_svm.jit import in_parallel, kernel
+from latent_svm.models.base import (
+    CompiledModel,
+    TableProblem,
+    check_indices,
+    classes_of,
+    cost_matrix,
+    encode,
+    split_coef,
+)
+from latent_svm.models.rows import (
+    Rows,
+    Table,
+    differences,
+    first_best,
+    many_rows_each,
+    one_row_each,
+    score_row,
+    score_rows,
+)
+from latent_svm.problem import Constraints, Problem
+from latent_svm.validation import check_weights
+
+
+class Multiclass(CompiledModel):
+    """X is a matrix, dense or sparse, and y holds labels. `coef_` reshapes to (classes, features).
+
+    Parameters
+    ----------
+    cost : the margin asked of each mistake: a matrix indexed (true, predicted) in the order of
+        `classes_`, or a sequence or dict with a cost for each true class. By default 1.
+    class_weight : a dict from label to a factor on `sample_weight`, or "balanced".
+    fit_intercept : add a last feature that is always 1. Its weight is regularised too.
+    """
+
+    tabular = True
+    classifier = True
+
+    def __init__(self, cost: Any = None, class_weight: Any = None, fit_intercept: bool = False):
+        self.cost = cost
+        self.class_weight = class_weight
+        self.fit_intercept = fit_intercept
+
+    def _table(self, X: Any, width: int | None) -> Table:
+        return one_row_each(X, width, self.fit_intercept)
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.classes_ = classes_of(column_or_1d(y, warn=True))
+        self.n_features_ = self._table(X[:1], None).width
+
+    def weigh(self, y: Any, sample_weight: Floats) -> Floats:
+        if self.class_weight is None:
+            return sample_weight
+        y = column_or_1d(y)
+        codes, k = encode(y, self.classes_), len(self.classes_)
+        if isinstance(self.class_weight, dict):
+            factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            totals = np.bincount(codes, sample_weight, k)
+            factors = totals.sum() / k / np.where(totals > 0, totals, np.inf)
+        else:
+            raise ValueError('class_weight must be a dict from label to weight, or "balanced".')
+        return check_weights(sample_weight * factors[codes], len(y), "class_weight")
+
+    def bind(self, X: Any, y: Any, threads: int) -> Problem:
+        table, codes = self._table(X, self.n_features_), encode(column_or_1d(y), self.classes_)
+        cost = cost_matrix(self.cost, self.classes_)
+        height = self.n_features_ + bool(self.fit_intercept)
+        return _Bags(table, height, codes, cost, not self.tabular, threads)
+
+    def _scores(self, X: Any, w: Floats) -> tuple[Floats, Ints]:
+        table = self._table(X, self.n_features_)
+        W, _ = split_coef(w, self.n_features_ + bool(self.fit_intercept), len(self.classes_))
+        return score_rows(table.rows, W), table.edges
+
+    def decision_function(self, X: Any, w: Floats, threads: int) -> Floats:
+        scores, edges = self._scores(X, w)
+        best: Floats = np.maximum.reduceat(scores, edges[:-1])
+        return best[:, 1] - best[:, 0] if len(self.classes_) == 2 else best
+
+    def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Array, Any]:
+        return self.classes_[self._scores(X, w)[0].argmax(axis=1)], None
+
+    def accuracies(self, y: Any, predicted: Array) -> tuple[Floats, Floats]:
+        return 1.0 * (column_or_1d(y) == predicted), np.ones(len(predicted))
+
+
+class LatentMulticlass(Multiclass):
+    """X is a sequence of bags, each a matrix with a row an instance: rotations, windows, motifs.
+
+    A class scores its best instance, whose index is the latent variable. Parameters and weights
+    are as for `Multiclass`.
+    """
+
+    tabular = False
+
+    def _table(self, X: Any, width: int | None) -> Table:
+        return many_rows_each(X, width, self.fit_intercept)
+
+    def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Array, Ints]:
+        scores, edges = self._scores(X, w)
+        instances = first_best(scores.max(axis=1), edges)
+        return self.classes_[scores[edges[:-1] + instances].argmax(axis=1)], instances
+
+
+class _Bags(TableProblem):
+    """A key is `instance * classes + class`.
+
+    The true class's other instances are not constraints. The objective is the same without them,
+    and its convex bound is tighter, so the first imputation is less likely to stick.
+    """
+
+    def __init__(
+        self, table: Table, height: int, y: Ints, cost: Floats, has_latent: bool, threads: int
+    ) -> None:
+        super().__init__(table, height, len(cost), 0, threads)
+        self.y, self.cost, self.has_latent = y, cost, has_latent
+        self.instance = np.zeros(self.n_samples, dtype=np.int64)
+
+    def set_latent(self, latent: Any) -> None:
+        limits = np.diff(self.edges)
+        self.instance = check_indices(latent, limits, "latent_init", "one instance of each bag")
+
+    def latent(self) -> Ints:
+        return self.instance
+
+    def impute(self, w: Floats, samples: Ints) -> int:
+        if not self.has_latent:
+            return 0
+        return _impute(self.rows, self.edges, self.y, self.split(w)[0], samples, self.instance)
+
+    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Ints]:
+        violation, keys = np.empty(len(samples)), np.empty(len(samples), dtype=np.int64)
+        data = (self.rows, self.edges, self.y, self.instance, self.cost, self.split(w)[0])
+
+        def work(a: int, b: int) -> None:
+            _most_violated(*data, samples[a:b], violation[a:b], keys[a:b])
+
+        in_parallel(work, len(samples), self.threads, grain=2048)
+        return violation, keys
+
+    def constraints(self, samples: Ints, keys: Ints) -> Constraints:
+        instance, rival = np.divmod(keys, self.columns)
+        first, y = self.edges[samples], self.y[samples]
+        own = first + self.instance[samples]
+        return Constraints(
+            self.cost[y, rival],
+            *differences(self.rows, own, y, first + instance, rival, self.columns),
+        )
+
+
+@kernel
+def _impute(rows: Rows, edges: Ints, y: Ints, W: Floats, samples: Ints, instance: Ints) -> int:
+    indptr, indices, values = rows
+    changes = 0
+    for i in samples:
+        best, old, choice = -np.inf, 0.0, 0
+        for r in range(edges[i], edges[i + 1]):
+            score = 0.0
+            for j in range(indptr[r], indptr[r + 1]):
+                score += values[j] * W[indices[j], y[i]]
+            if r - edges[i] == instance[i]:
+                old = score
+            if score > best:
+                best, choice = score, r - edges[i]
+        if best > old:
+            instance[i] = choice
+            changes += 1
+    return changes
+
+
+@kernel
+def _most_violated(
+    rows: Rows,
+    edges: Ints,
+    y: Ints,
+    instance: Ints,
+    cost: Floats,
+    W: Floats,
+    samples: Ints,
+    violation: Floats,
+    keys: Ints,
+) -> None:
+    indptr, indices, values = rows
+    classes = W.shape[1]
+    scores = np.empty((1, classes))
+    for j, i in enumerate(samples):
+        best, key, truth = -np.inf, 0, 0.0
+        for h in range(edges[i + 1] - edges[i]):
+            score_row(indptr, indices, values, edges[i] + h, W, scores, 0)
+            if h == instance[i]:
+                truth = scores[0, y[i]]
+            scores[0, y[i]] = -np.inf
+            for k in range(classes):
+                if scores[0, k] + cost[y[i], k] > best:
+                    best, key = scores[0, k] + cost[y[i], k], h * classes + k
+        violation[j], keys[j] = best - truth, key

@@ -1,0 +1,145 @@
+"""One of a varying number of candidates, each a vector or the best one of a bag.
+
+psi(x, y, h) is instance h of candidate y, and any wrong candidate costs 1.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from latent_svm.arrays import Floats, Ints
+from latent_svm.jit import in_parallel, kernel
+from latent_svm.models.base import CompiledModel, TableProblem, check_indices
+from latent_svm.models.rows import Rows, Table, differences, first_best, many_rows_each, score_rows
+from latent_svm.problem import Constraints, Problem
+from latent_svm.validation import check_vector, count
+from latent_svm.working_set import row_dot
+
+
+class Ranking(CompiledModel):
+    """X is a sequence of matrices with a row a candidate, and y holds the index of the right one.
+
+    `coef_` has one weight a feature.
+    """
+
+    def _table(self, X: Any, width: int | None) -> tuple[Table, Ints]:
+        """Rows grouped by candidate, and the edges that group candidates by sample."""
+        rows, edges, width = many_rows_each(X, width, False)
+        return Table(rows, np.arange(edges[-1] + 1), width), edges
+
+    def initialize(self, X: Any, y: Any) -> None:
+        self.n_features_ = self._table(X[:1], None)[0].width
+
+    def bind(self, X: Any, y: Any, threads: int) -> Problem:
+        table, first = self._table(X, self.n_features_)
+        right = check_indices(y, np.diff(first), "y", "one candidate of each sample")
+        return _Candidates(table, first, right, isinstance(self, LatentRanking), threads)
+
+    def _scores(self, X: Any, w: Floats) -> tuple[Floats, Ints, Ints]:
+        """Each candidate's score and best instance, and the edges that group candidates."""
+        table, first = self._table(X, self.n_features_)
+        scores = score_rows(table.rows, check_vector(w, self.n_features_, "coef_").reshape(-1, 1))
+        instances = first_best(scores.ravel(), table.edges)
+        return scores[table.edges[:-1] + instances, 0], instances, first
+
+    def decision_function(self, X: Any, w: Floats, threads: int) -> list[Floats]:
+        scores, _, first = self._scores(X, w)
+        return np.split(scores, first[1:-1])
+
+    def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Ints, Ints | None]:
+        scores, instances, first = self._scores(X, w)
+        best = first_best(scores, first)
+        return best, instances[first[:-1] + best] if isinstance(self, LatentRanking) else None
+
+
+class LatentRanking(Ranking):
+    """`X[i][j]` is candidate j of sample i: a matrix with a row an instance.
+
+    A candidate scores its best instance, whose index is the latent variable.
+    """
+
+    def _table(self, X: Any, width: int | None) -> tuple[Table, Ints]:
+        count(X, "X")
+        counts = [count(sample, f"X[{i}]") for i, sample in enumerate(X)]
+        names = [f"X[{i}][{j}]" for i, n in enumerate(counts) for j in range(n)]
+        bags = [bag for sample in X for bag in sample]
+        return many_rows_each(bags, width, False, names), np.cumsum([0, *counts])
+
+
+class _Candidates(TableProblem):
+    """A key is the rival's row, counted from the sample's first.
+
+    As for bags of a class, the right candidate's other instances are not constraints.
+    """
+
+    def __init__(self, table: Table, first: Ints, y: Ints, has_latent: bool, threads: int) -> None:
+        super().__init__(table._replace(edges=table.edges[first]), table.width, 1, 0, threads)
+        self.has_latent = has_latent
+        self.start, self.stop = table.edges[first[:-1] + y], table.edges[first[:-1] + y + 1]
+        self.own = self.start.copy()
+
+    def set_latent(self, latent: Any) -> None:
+        of = "one instance of each right candidate"
+        self.own = self.start + check_indices(latent, self.stop - self.start, "latent_init", of)
+
+    def latent(self) -> Ints:
+        return np.subtract(self.own, self.start)
+
+    def impute(self, w: Floats, samples: Ints) -> int:
+        return _impute(self.rows, self.start, self.stop, w, samples, self.own)
+
+    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Ints]:
+        violation, keys = np.empty(len(samples)), np.empty(len(samples), dtype=np.int64)
+        data = (self.rows, self.edges, self.start, self.stop, self.own, w)
+
+        def work(a: int, b: int) -> None:
+            _most_violated(*data, samples[a:b], violation[a:b], keys[a:b])
+
+        in_parallel(work, len(samples), self.threads, grain=2048)
+        return violation, keys
+
+    def constraints(self, samples: Ints, keys: Ints) -> Constraints:
+        rival, own, column = self.edges[samples] + keys, self.own[samples], np.zeros_like(keys)
+        # After y has changed, a kept key may name the right candidate: it then constrains nothing.
+        wrong = (rival < self.start[samples]) | (rival >= self.stop[samples])
+        rows = differences(self.rows, own, column, np.where(wrong, rival, own), column, 1)
+        return Constraints(1.0 * wrong, *rows)
+
+
+@kernel
+def _impute(rows: Rows, start: Ints, stop: Ints, w: Floats, samples: Ints, own: Ints) -> int:
+    indptr, indices, values = rows
+    changes = 0
+    for i in samples:
+        old = own[i]
+        best = row_dot(indices, values, indptr[old], indptr[old + 1], w)
+        for r in range(start[i], stop[i]):
+            score = row_dot(indices, values, indptr[r], indptr[r + 1], w)
+            if score > best:
+                best, own[i] = score, r
+        changes += own[i] != old
+    return changes
+
+
+@kernel
+def _most_violated(
+    rows: Rows,
+    edges: Ints,
+    start: Ints,
+    stop: Ints,
+    own: Ints,
+    w: Floats,
+    samples: Ints,
+    violation: Floats,
+    keys: Ints,
+) -> None:
+    indptr, indices, values = rows
+    for j, i in enumerate(samples):
+        truth = row_dot(indices, values, indptr[own[i]], indptr[own[i] + 1], w)
+        best, rival = truth, own[i]
+        for r in range(edges[i], edges[i + 1]):
+            if not start[i] <= r < stop[i]:
+                score = 1 + row_dot(indices, values, indptr[r], indptr[r + 1], w)
+                if score > best:
+                    best, rival = score, r
+        violation[j], keys[j] = best - truth, rival - edges[i]

@@ -1,0 +1,186 @@
+"""Feature vectors as checked CSR rows: the one form, dense or sparse, that model kernels read."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from latent_svm.arrays import Array, Floats, Ints
+from latent_svm.jit import kernel, leaf
+from latent_svm.validation import check_sparse, count
+
+
+class Rows(NamedTuple):
+    indptr: Ints
+    indices: Array  # uint32
+    values: Floats
+
+
+class Table(NamedTuple):
+    """Rows in groups, such as bags or sequences: group i is rows edges[i] .. edges[i + 1]."""
+
+    rows: Rows
+    edges: Ints
+    width: int
+
+
+def _matrix(x: Any, name: str) -> Any:
+    if sparse.issparse(x):
+        check_sparse(x, name)
+    else:
+        try:
+            x = np.asarray(x)
+            x = x if x.dtype.kind == "c" else x.astype(np.float64, copy=False)
+        except (TypeError, ValueError):
+            raise ValueError(f"{name} must be a 2-D array of numbers.") from None
+    if x.dtype.kind == "c":
+        raise ValueError(f"{name} must hold real numbers, not complex ones.")
+    if x.ndim != 2 or 0 in x.shape:
+        raise ValueError(f"{name} must be a 2-D array that is not empty, but has shape {x.shape}.")
+    return x
+
+
+def one_row_each(X: Any, width: int | None, intercept: bool) -> Table:
+    """From a matrix with a row a sample. `width` is the number of columns seen in training."""
+    matrix = _matrix(X, "X")
+    return _table(matrix, np.arange(matrix.shape[0] + 1), width, intercept)
+
+
+def many_rows_each(
+    X: Any, width: int | None, intercept: bool, names: Sequence[str] | None = None
+) -> Table:
+    """From a sequence of matrices, which may differ in their number of rows."""
+    n = count(X, "X")
+    if isinstance(X, np.ndarray) and X.ndim == 3 and X.size:
+        matrix = _matrix(X.reshape(-1, X.shape[2]), "X")
+        return _table(matrix, np.arange(n + 1) * X.shape[1], width, intercept)
+    if sparse.issparse(X) or getattr(X, "ndim", 1) == 2:
+        raise ValueError("X must be a sequence of 2-D arrays, one a sample, not a single matrix.")
+    names = names or [f"X[{i}]" for i in range(n)]
+    parts = list(map(_matrix, X, names))
+    for part, name in zip(parts, names, strict=True):
+        if part.shape[1] != parts[0].shape[1]:
+            raise ValueError(
+                f"{name} has {part.shape[1]} features, but {names[0]} has {parts[0].shape[1]}."
+            )
+    if any(map(sparse.issparse, parts)):
+        matrix = sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    else:
+        matrix = np.concatenate(parts)
+    return _table(matrix, np.cumsum([0, *(part.shape[0] for part in parts)]), width, intercept)
+
+
+def _table(matrix: Any, edges: Ints, width: int | None, intercept: bool) -> Table:
+    if width is not None and matrix.shape[1] != width:
+        raise ValueError(f"X has {matrix.shape[1]} features, but the model was fitted on {width}.")
+    if sparse.issparse(matrix):
+        csr = matrix.tocsr()
+        indices = csr.indices.astype(np.uint32)
+        rows = Rows(csr.indptr.astype(np.int64), indices, csr.data.astype(np.float64))
+    else:
+        rows = Rows(*_compress(np.ascontiguousarray(matrix)))
+    if not np.isfinite(rows.values).all():
+        raise ValueError("X holds NaN or infinity.")
+    if intercept:
+        ends = rows.indptr[1:]
+        rows = Rows(
+            rows.indptr + np.arange(len(rows.indptr)),
+            np.insert(rows.indices[: ends[-1]], ends, matrix.shape[1]),
+            np.insert(rows.values[: ends[-1]], ends, 1.0),
+        )
+    return Table(rows, edges, int(matrix.shape[1]))
+
+
+@kernel
+def _compress(dense: Floats) -> tuple[Ints, Array, Floats]:
+    total = 0
+    for value in dense.ravel():
+        total += value != 0
+    indptr = np.zeros(len(dense) + 1, np.int64)
+    indices, values = np.empty(total + 1, np.uint32), np.empty(total + 1)
+    used = np.uint64(0)
+    for r in range(len(dense)):
+        for f in range(dense.shape[1]):
+            indices[used], values[used] = f, dense[r, f]  # overwritten if zero: no branch
+            used += np.uint64(dense[r, f] != 0)
+        indptr[r + 1] = used
+    return indptr, indices[:total], values[:total]
+
+
+@leaf
+def score_row(
+    indptr: Ints, indices: Array, values: Floats, r: int, W: Floats, out: Floats, at: int
+) -> None:
+    """out[at] = row r times W. W has a row a feature, so that the inner loop is contiguous."""
+    columns = np.uint64(W.shape[1])
+    for k in range(columns):
+        out[at, k] = 0.0
+    j, stop = np.uint64(indptr[r]), np.uint64(indptr[r + 1])
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    while j + four <= stop:  # four features at once spare three loads and stores of `out`
+        f0, f1, f2, f3 = indices[j], indices[j + one], indices[j + two], indices[j + three]
+        v0, v1, v2, v3 = values[j], values[j + one], values[j + two], values[j + three]
+        for k in range(columns):
+            out[at, k] += v0 * W[f0, k] + v1 * W[f1, k] + v2 * W[f2, k] + v3 * W[f3, k]
+        j += four
+    while j < stop:
+        for k in range(columns):
+            out[at, k] += values[j] * W[indices[j], k]
+        j += one
+
+
+@kernel
+def score_rows(rows: Rows, W: Floats) -> Floats:
+    indptr, indices, values = rows
+    out = np.empty((len(indptr) - 1, W.shape[1]))
+    for r in range(len(out)):
+        score_row(indptr, indices, values, r, W, out, r)
+    return out
+
+
+@leaf
+def write_row(
+    rows: Rows,
+    r: int,
+    columns: int,
+    column: int,
+    sign: float,
+    indices: Array,
+    values: Floats,
+    at: int,
+) -> int:
+    """Write `sign` times row r as entries of one column of W, from `at`; return where they end."""
+    start, length = np.uint64(rows.indptr[r]), rows.indptr[r + 1] - rows.indptr[r]
+    for j in range(np.uint64(length)):
+        indices[np.uint64(at) + j] = rows.indices[start + j] * columns + column
+        values[np.uint64(at) + j] = sign * rows.values[start + j]
+    return at + int(length)
+
+
+@kernel
+def first_best(scores: Floats, edges: Ints) -> Ints:
+    """The position of the greatest score within each group."""
+    best = np.zeros(len(edges) - 1, np.int64)
+    for i in range(len(best)):
+        for r in range(edges[i], edges[i + 1]):
+            if scores[r] > scores[edges[i] + best[i]]:
+                best[i] = r - edges[i]
+    return best
+
+
+@kernel
+def differences(
+    rows: Rows, own: Ints, own_column: Ints, rival: Ints, rival_column: Ints, columns: int
+) -> tuple[Ints, Array, Floats]:
+    """For each j, row `own[j]` in its column of the weights, minus row `rival[j]` in its own."""
+    starts = rows.indptr
+    indptr = np.zeros(len(own) + 1, np.int64)
+    for j in range(len(own)):
+        a, b = own[j], rival[j]
+        indptr[j + 1] = indptr[j] + starts[a + 1] - starts[a] + starts[b + 1] - starts[b]
+    indices, values = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1])
+    for j in range(len(own)):
+        at = write_row(rows, own[j], columns, own_column[j], 1.0, indices, values, indptr[j])
+        write_row(rows, rival[j], columns, rival_column[j], -1.0, indices, values, at)
+    return indptr, indices, values
