@@ -10,13 +10,12 @@ from typing import Any
 
 import joblib
 import numpy as np
-from scipy import sparse
 
 from latent_svm.arrays import Floats
 from latent_svm.model import BatchModel
 from latent_svm.plain import PlainModel, as_list
+from latent_svm.terms import as_matrix, check_constraints
 from latent_svm.validation import check_lengths
-from latent_svm.working_set import check_constraints
 
 Mistake = tuple[str, str]  # what is wrong, and where it showed
 
@@ -93,7 +92,7 @@ def _plain_mistakes(plain: PlainModel, x: Any, y: Any, weights: list[Floats]) ->
     if not getattr(model, "exact", True):
         return
 
-    truthful = np.array([joblib.hash(y_hat) == joblib.hash(y) for y_hat, _ in pool])
+    truthful = np.array([_same(y_hat, y) for y_hat, _ in pool])
     aims = {
         "inference": (scores, "w . joint_feature"),
         "loss_augmented_inference": (scores + costs, "loss + w . joint_feature"),
@@ -109,6 +108,13 @@ def _plain_mistakes(plain: PlainModel, x: Any, y: Any, weights: list[Floats]) ->
                     f"it gave {_short(pool[own], plain)}, worth {row[own]:.4g}, but "
                     f"{_short(pool[row.argmax()], plain)} is worth {row.max():.4g}",
                 )
+
+
+def _same(a: Any, b: Any) -> bool:
+    try:
+        return np.array_equal(a, b) or joblib.hash(a) == joblib.hash(b)
+    except ValueError:  # arrays inside other objects
+        return bool(joblib.hash(a) == joblib.hash(b))
 
 
 def _short(pair: tuple[Any, Any], plain: PlainModel) -> str:
@@ -127,7 +133,7 @@ def _batch_mistakes(
         violation, keys = problem.most_violated(w.copy(), samples)
         new = problem.constraints(samples, keys)
         check_constraints(new, len(samples), problem.size)
-        rows = sparse.csr_array((new.values, new.indices, new.indptr), (len(samples), problem.size))
+        rows = as_matrix(new, problem.size)
         claimed.append(violation)
         actual.append([new.cost - rows @ other for other in weights])
         if new.cost.min() < 0:

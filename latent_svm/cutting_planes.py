@@ -12,17 +12,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
+from latent_svm.blocks import LONG
+from latent_svm.jit import inner
 from latent_svm.pairwise import ascend
 from latent_svm.problem import Problem
 from latent_svm.reference import solve_program
-from latent_svm.working_set import WorkingSet, inner
+from latent_svm.terms import leaders_of
+from latent_svm.working_set import WorkingSet
 
 Backend = Callable[[WorkingSet, float, int, np.random.Generator], None]
 BACKENDS: dict[str, Backend] = {"dual": ascend, "cvxpy": solve_program}
 
 _FIRST_BATCH = 64
-_SWEEPS = 20
-_SHARE = 0.1
+_MOST_SWEEPS = 512
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,28 @@ class Iterate:
         return max(0.0, 1 - self.dual / self.primal) if self.primal > 0 else 0.0
 
 
-def separate(problem: Problem, state: WorkingSet, w: Floats, samples: Ints) -> float:
-    """Add each sample's most violated constraint at `w` if it is new; return sum C_i slack_i."""
-    violation, keys = problem.most_violated(w, samples)
-    if not np.isfinite(violation).all():
+def separate(problem: Problem, state: WorkingSet, w: Floats, samples: Ints) -> tuple[float, float]:
+    """Add each sample's most violated constraint at `w` if it is new.
+
+    Returns sum C_i slack_i, and the part of it that the known constraints had missed.
+    """
+    leads, rivals = leaders_of(problem, w, samples)
+    violation, keys = leads[:, 0], rivals[:, 0]
+    if not np.isfinite(violation.sum()):
         raise ValueError("The model's scores hold NaN or infinity; check its features and costs.")
-    known = state.slacks(w, samples)
-    new = np.flatnonzero(violation > known + 1e-11 * (1 + known))
+    known = np.maximum(violation, 0.0)  # right for an exact oracle that has found nothing new
+    unsure = (violation > 0) & ~state.holds(samples, keys) if problem.exact else slice(None)
+    known[unsure] = state.slacks(w, samples[unsure])
+    new, place = np.nonzero(leads > (known + 1e-11 * (1 + known))[:, None])
     if len(new):
-        state.add(samples[new], keys[new], problem.constraints(samples[new], keys[new]))
-    return inner(state.bounds[samples], np.maximum(violation, known))
+        state.add(problem, samples[new], rivals[new, place])
+    bounds, missed = state.bounds[samples], np.maximum(violation - known, 0.0)
+    return inner(bounds, known + missed), inner(bounds, missed)
 
 
 def evaluate(problem: Problem, state: WorkingSet, w: Floats) -> float:
     """P(w). The constraints met on the way join the working set."""
-    return 0.5 * inner(w, w) + separate(problem, state, w, np.flatnonzero(state.bounds))
+    return 0.5 * inner(w, w) + separate(problem, state, w, np.flatnonzero(state.bounds))[0]
 
 
 def minimise(
@@ -63,31 +72,44 @@ def minimise(
     rng: np.random.Generator,
     start: Iterate | None = None,
 ) -> Iterator[Iterate]:
-    """Yield the best iterate after each pass, until its gap is within `tol`."""
+    """Yield the best iterate after each pass, until its gap is within `tol`.
+
+    Only the latest iterate's weights are valid: two arrays take turns, since a long one is slow to
+    allocate.
+    """
+    sweeps = 4 if len(state.w) < LONG else 1  # over a short w, sweeps are cheap and gain slowly
     if not len(state):
-        _warm_up(problem, state, backend, rng)
-    best = start or Iterate(state.w.copy(), np.inf, 0.0)
-    target = 0.5 * tol * abs(state.dual_value())
+        _warm_up(problem, state, backend, sweeps, rng)
+    spare, other = np.empty_like(state.w), np.empty_like(state.w)
+    best = start or Iterate(state.w, np.inf, 0.0)
+    samples, dual = np.flatnonzero(state.bounds), state.dual_value()
     while True:
-        backend(state, target, _SWEEPS, rng)
-        primal, dual = evaluate(problem, state, state.w), state.dual_value()
+        backend(state, 0.5 * tol * abs(dual), sweeps, rng)
+        slack, missed = separate(problem, state, state.w, samples)
+        norm = 0.5 * inner(state.w, state.w)
+        primal, dual = norm + slack, inner(state.blocks.alpha, state.blocks.cost) - norm
         if primal < best.primal:
-            best = Iterate(state.w.copy(), primal, dual)
+            spare[:] = state.w
+            best, spare, other = Iterate(spare, primal, dual), other, spare
         else:
             best = Iterate(best.w, best.primal, dual)
         yield best
         if best.gap <= tol:
             return
-        target = _SHARE * (best.primal - dual)
+        # Share the effort by where the gap lies: in unfinished sweeps, or in missing constraints.
+        if missed < 0.5 * (primal - dual):
+            sweeps = min(2 * sweeps, _MOST_SWEEPS)
+        elif missed > 0.8 * (primal - dual):
+            sweeps = max(sweeps // 2, 1)
 
 
 def _warm_up(
-    problem: Problem, state: WorkingSet, backend: Backend, rng: np.random.Generator
+    problem: Problem, state: WorkingSet, backend: Backend, sweeps: int, rng: np.random.Generator
 ) -> None:
     """Meet the samples in growing batches: constraints found at w = 0 are nearly worthless."""
     order = rng.permutation(np.flatnonzero(state.bounds))
     start, stop = 0, _FIRST_BATCH
     while start < len(order):
         separate(problem, state, state.w, np.sort(order[start:stop]))
-        backend(state, 0.0, 2, rng)
+        backend(state, 0.0, sweeps, rng)
         start, stop = stop, 2 * stop

@@ -100,7 +100,9 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         latent_init: Any = None,
         coef_init: Any = None,
     ) -> Self:
-        """Train. The first imputation is `latent_init`, or made under `coef_init` or at random."""
+        """Train. The first imputation is `latent_init`, or made under `coef_init` or the model's
+        own guess, which is random for a plain-Python model.
+        """
         self._check_parameters()
         model = copy.deepcopy(self.model)
         batch = _as_batch(model)

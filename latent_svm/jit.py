@@ -10,6 +10,10 @@ from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from latent_svm.arrays import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +33,30 @@ def kernel(function: F, **options: Any) -> F:
 def leaf(function: F) -> F:
     """A kernel for inner loops. It may not allocate, and so need not count references to arrays."""
     return kernel(function, _nrt=False, forceinline=True)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start loading `array[index]` into the cache. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+        builder.call(call, [address, word(0), word(3), word(1)])  # to read, keep close, data
+
+    return numba.void(array, numba.int64), emit
+
+
+@kernel
+def inner(a: Floats, b: Floats) -> float:
+    """a . b on one thread: a threaded BLAS would round differently for each thread count."""
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
 
 
 def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: int = 64) -> None:

@@ -10,8 +10,18 @@ with a restart whenever the dual value falls.
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
-from latent_svm.jit import kernel, leaf
-from latent_svm.working_set import Blocks, WorkingSet, combine, inner, row_add, row_dot
+from latent_svm.blocks import (
+    Blocks,
+    add_atoms,
+    atom_buffer,
+    combine,
+    look_ahead,
+    score_atoms,
+    spread,
+    sum_terms,
+)
+from latent_svm.jit import inner, kernel, leaf
+from latent_svm.working_set import WorkingSet
 
 _EMPTY = -1
 _MOST_MOMENTUM = 0.95
@@ -26,25 +36,24 @@ def ascend(state: WorkingSet, target: float, sweeps: int, rng: np.random.Generat
 def _ascend(b: Blocks, bounds: Floats, w: Floats, target: float, sweeps: int, seed: int) -> None:
     sizes = b.first[1:] - b.first[:-1]
     order = np.flatnonzero((sizes > 0) & (bounds > 0))
-    scratch = np.empty((2, sizes.max()))
-    active, budget = len(order), sweeps * len(order)  # skipped samples cost nothing
-    settled = np.inf
+    amounts = atom_buffer(b)
+    scratch = (np.empty(sizes.max()), np.empty(sizes.max()), atom_buffer(b), amounts)
+    active, settled = len(order), np.inf
     # Momentum costs a few passes over w. That pays where w is short, which is also where samples
     # overlap most and plain sweeps crawl.
     momentum = sweeps > 2 and 2 * len(w) < (b.stop - b.start).sum()
     last_alpha, last_w = (b.alpha.copy(), w.copy()) if momentum else (b.alpha, w)
     last_value, streak, extrapolated = -np.inf, 0, False
-    while active > 0:
-        seed = _shuffle(order, active, seed)
-        budget -= active
-        gap, active, settled = _sweep(b, bounds, w, order, active, settled, scratch[0], scratch[1])
-        if gap <= target or budget <= 0:
+    for sweep in range(1, sweeps + 1):
+        seed, visited = _shuffle(order, active, seed), active
+        gap, active, settled = _sweep(b, bounds, w, order, active, settled, scratch)
+        if gap <= target or sweep == sweeps:
             break
         if momentum:
             value = inner(b.alpha, b.cost) - 0.5 * inner(w, w)
             streak = streak + 1 if value > last_value else 0
             beta = min(_MOST_MOMENTUM, streak / (streak + 1))
-            _extrapolate(b, bounds, w, beta, last_alpha, last_w)
+            _extrapolate(b, bounds, w, order[:visited], active, beta, last_alpha, last_w, amounts)
             last_value, extrapolated = value, True
     if extrapolated:  # the certificate needs w = sum alpha d, without accumulated rounding
         combine(b, w)
@@ -58,22 +67,24 @@ def _sweep(
     order: Ints,
     active: int,
     settled: float,
-    g: Floats,
-    before: Floats,
+    scratch: tuple[Floats, Floats, Floats, Floats],
 ) -> tuple[float, int, float]:
     """Visit `order[:active]`, and move those still unsettled to its front.
 
     Returns the sum of their gaps when visited, their number, and the largest gap per unit of C.
     """
-    first, cost, alpha, start, stop, indices, values, gram_at, gram = b
+    first, alpha = b.first, b.alpha
+    g, before, scores, amounts = scratch
     gap, worst, kept = 0.0, 0.0, 0
     for position in range(active):
         i = order[position]
+        look_ahead(b, order, position, active, w)
+        score_atoms(b, i, w, scores)
         base, k = first[i], first[i + 1] - first[i]
         top, second, spent, gained = 0.0, -np.inf, 0.0, 0.0
         for a in range(k):
             c = base + a
-            g[a] = cost[c] - row_dot(indices, values, start[c], stop[c], w)
+            g[a] = b.cost[c] - sum_terms(b, c, scores)
             second = max(second, min(top, g[a]))
             top = max(top, g[a])
             before[a] = alpha[c]
@@ -83,28 +94,40 @@ def _sweep(
         if share > 1e-14 * bounds[i]:
             gap += share
             worst = max(worst, share / bounds[i])
-            _balance(alpha, base, k, g, gram, gram_at[i], bounds[i] - spent, bounds[i])
+            _balance(alpha, base, k, g, b.gram, b.first_product[i], bounds[i] - spent, bounds[i])
             for a in range(k):
-                c = base + a
-                if alpha[c] != before[a]:
-                    row_add(indices, values, start[c], stop[c], alpha[c] - before[a], w)
+                if alpha[base + a] != before[a]:
+                    spread(b, base + a, alpha[base + a] - before[a], amounts)
+            add_atoms(b, i, amounts, w)
         elif top - second > settled:  # all its weight is on one constraint, by a clear lead
             continue
-        order[kept] = i
+        order[position], order[kept] = order[kept], i
         kept += 1
     return gap, kept, worst
 
 
 @leaf
 def _extrapolate(
-    b: Blocks, bounds: Floats, w: Floats, beta: float, last: Floats, last_w: Floats
+    b: Blocks,
+    bounds: Floats,
+    w: Floats,
+    visited: Ints,
+    active: int,
+    beta: float,
+    last: Floats,
+    last_w: Floats,
+    amounts: Floats,
 ) -> None:
-    """Repeat `beta` of the last move, each sample going only as far as stays feasible."""
-    first, _, alpha, start, stop, indices, values, _, _ = b
+    """Repeat `beta` of the last move, each sample going only as far as stays feasible.
+
+    Those after `visited[:active]` have just settled, and stay where they are.
+    """
+    first, alpha = b.first, b.alpha
     for j in range(len(w)):
         w[j], last_w[j] = w[j] + beta * (w[j] - last_w[j]), w[j]
-    for i in range(len(bounds)):
-        reach, total, growth = beta, 0.0, 0.0
+    for position in range(len(visited)):
+        i = visited[position]
+        reach, total, growth = beta if position < active else 0.0, 0.0, 0.0
         for c in range(first[i], first[i + 1]):
             move = alpha[c] - last[c]
             if alpha[c] + reach * move < 0:
@@ -117,7 +140,9 @@ def _extrapolate(
             move, last[c] = alpha[c] - last[c], alpha[c]
             alpha[c] = max(0.0, alpha[c] + reach * move)
             if reach < beta and move != 0:
-                row_add(indices, values, start[c], stop[c], (reach - beta) * move, w)
+                spread(b, c, (reach - beta) * move, amounts)
+        if reach < beta:
+            add_atoms(b, i, amounts, w)
 
 
 @leaf

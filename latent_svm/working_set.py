@@ -1,30 +1,16 @@
 """The dual state: each sample's known constraints, their dual weights, and w = sum alpha d."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
 from latent_svm.arrays import Array, Floats, Ints, Mask
-from latent_svm.jit import kernel, leaf
-from latent_svm.problem import Constraints, Problem
+from latent_svm.blocks import Blocks, combine, fill_gram, find_atoms, slacks
+from latent_svm.jit import inner, kernel
+from latent_svm.problem import Problem
+from latent_svm.terms import Rows, Terms, as_matrix, expand, ranges, terms_of
 
 # A constraint is forgotten once it has had no dual weight at this many additions in a row.
 _PATIENCE = 4
-
-
-class Blocks(NamedTuple):
-    """Constraints grouped by sample, in the form that kernels take."""
-
-    first: Ints  # sample i owns constraints first[i] .. first[i + 1]
-    cost: Floats
-    alpha: Floats
-    start: Ints  # constraint c is indices[start[c]:stop[c]], values[start[c]:stop[c]]
-    stop: Ints
-    indices: Array
-    values: Floats
-    gram_at: Ints  # where sample i's square table of products d_a . d_b begins
-    gram: Floats
 
 
 class WorkingSet:
@@ -33,19 +19,20 @@ class WorkingSet:
     def __init__(self, bounds: Floats, size: int) -> None:
         self.bounds = bounds
         self.w = np.zeros(size)
-        self._scratch = np.zeros(size)
+        self._zeros = np.zeros(size)
         self._clear()
 
     def _clear(self) -> None:
-        edges = np.zeros(len(self.bounds) + 1, dtype=np.int64)
-        no_floats, no_ints = np.empty(0), np.empty(0, dtype=np.int64)
+        edges, zero = np.zeros(len(self.bounds) + 1, dtype=np.int64), np.zeros(1, dtype=np.int64)
+        floats, ints = np.empty(0), np.empty(0, dtype=np.int64)
+        rows = Rows(zero, np.empty(0, dtype=np.uint32), floats)
+        self._terms = Terms(floats, zero, ints, ints, floats, rows, 1)
         self.blocks = Blocks(
-            edges, no_floats, no_floats, no_ints, no_ints,
-            np.empty(0, dtype=np.uint32), no_floats, edges, no_floats,
+            edges, floats, floats, zero, floats, ints, edges, ints, ints, ints,
+            rows.indices, floats, 1, edges, floats,
         )  # fmt: skip
-        self._keys: Array = no_ints
-        self._idle = no_ints
-        self._used = 0
+        self._keys: Array = ints
+        self._idle = ints
 
     def __len__(self) -> int:
         return len(self.blocks.alpha)
@@ -60,46 +47,45 @@ class WorkingSet:
 
     def slacks(self, w: Floats, samples: Ints) -> Floats:
         """The samples' slacks under the known constraints alone."""
-        return _slacks(self.blocks, w, samples)
+        return slacks(self.blocks, w, samples)
+
+    def holds(self, samples: Ints, keys: Array) -> Mask:
+        """Whether each key is surely a known constraint. Arbitrary objects are not compared."""
+        held = np.zeros(len(samples), dtype=bool)
+        if len(self) and not (keys.dtype.hasobject and {type(key) for key in keys} - {bytes}):
+            edges, at = ranges(self.blocks.first, samples)
+            asked = np.repeat(np.arange(len(samples)), np.diff(edges))
+            same = self._keys[at] == keys[asked]
+            held[asked[same.all(axis=tuple(range(1, same.ndim)))]] = True
+        return held
 
     def matrix(self) -> sparse.csr_array:
         """The feature differences, a row a constraint."""
-        b = self.blocks
-        indices, values, start, used = _compact(b.start, b.stop, b.indices, b.values, 0)
-        rows = (values[:used], indices[:used].astype(np.int64), np.append(start, used))
-        return sparse.csr_array(rows, shape=(len(self), len(self.w)))
+        return as_matrix(expand(self._terms), len(self.w))
 
-    def add(self, samples: Ints, keys: Array, new: Constraints) -> None:
+    def add(self, problem: Problem, samples: Ints, keys: Array) -> None:
         """Take in constraints at dual weight 0, and forget those that have long been idle."""
-        check_constraints(new, len(samples), len(self.w))
-        self._reserve(len(new.values))
-        b, at = self.blocks, self._used
-        self._used += len(new.values)
-        b.indices[at : self._used] = new.indices
-        b.values[at : self._used] = new.values
+        old, new = self.blocks, terms_of(problem, samples, keys)
+        idle = np.where(old.alpha > 0, 0, self._idle + 1)
+        first, source, first_product = _regroup(old.first, idle <= _PATIENCE, samples)
 
-        idle = np.where(b.alpha > 0, 0, self._idle + 1)
-        first, source = _regroup(b.first, idle <= _PATIENCE, samples)
-
-        def merged(old: Array, added: Array) -> Array:
-            joined: Array = np.concatenate([old, added]) if len(old) else added
+        def merged(before: Array, added: Array) -> Array:
+            joined: Array = np.concatenate([before, added]) if len(before) else added
             return joined.take(source, axis=0)
 
-        start, stop = merged(b.start, at + new.indptr[:-1]), merged(b.stop, at + new.indptr[1:])
-        gram_at, gram = _gram(b, first, source, start, stop, self._scratch)
+        terms = _select(self._terms, new, source)
+        atoms = find_atoms(first, terms.indptr, terms.row, terms.column, terms.rows.indptr)
+        blocks = Blocks(
+            first, terms.cost, merged(old.alpha, np.zeros(len(samples))),
+            terms.indptr, terms.sign, *atoms, terms.rows.indices, terms.rows.values,
+            terms.columns, first_product, np.empty(first_product[-1]),
+        )  # fmt: skip
+        fill_gram(blocks, old, source, self._zeros)
+        if not np.isfinite(blocks.gram).all():
+            raise ValueError("X, or the model's features, hold values too large to be squared.")
+        self.blocks, self._terms = blocks, terms
         self._keys = merged(self._keys, keys)
         self._idle = merged(idle, np.zeros(len(samples), dtype=np.int64))
-        cost, alpha = merged(b.cost, new.cost), merged(b.alpha, np.zeros(len(samples)))
-        self.blocks = Blocks(first, cost, alpha, start, stop, b.indices, b.values, gram_at, gram)
-
-    def _reserve(self, extra: int) -> None:
-        b = self.blocks
-        if self._used + extra > len(b.values):
-            indices, values, start, self._used = _compact(
-                b.start, b.stop, b.indices, b.values, extra
-            )
-            stop = start + b.stop - b.start
-            self.blocks = b._replace(start=start, stop=stop, indices=indices, values=values)
 
     def set_alpha(self, alpha: Floats) -> None:
         """Replace the dual weights, and w with them."""
@@ -131,93 +117,44 @@ class WorkingSet:
         keep[keep] = self.bounds[owners[keep]] > 0
         self._clear()
         if keep.any():
-            self.add(owners[keep], keys[keep], problem.constraints(owners[keep], keys[keep]))
+            self.add(problem, owners[keep], keys[keep])
         self.set_alpha(alpha[keep])
 
 
-def check_constraints(new: Constraints, count: int, size: int) -> None:
-    """Kernels trust these arrays, and they may come from a user's problem."""
-    edges = new.indptr
-    if (
-        new.cost.shape != (count,)
-        or edges.shape != (count + 1,)
-        or new.indices.shape != new.values.shape
-        or not _rises_to(edges, len(new.values))
-    ):
-        raise ValueError(f"The model's constraints are not {count} costs and {count} CSR rows.")
-    if len(new.values) and not 0 <= new.indices.min() <= new.indices.max() < size:
-        raise ValueError(f"The model's features have an index outside 0 .. {size - 1}.")
-    if not np.isfinite(inner(new.values, new.values) + new.cost.sum()):
-        raise ValueError("The model's features or costs hold NaN, infinity or values too large.")
+def _select(old: Terms, new: Terms, source: Ints) -> Terms:
+    """Constraints by their position among the old followed by the new."""
+
+    def joined(before: Array, added: Array) -> Array:
+        return np.concatenate([before, added])
+
+    indptr, at = ranges(np.concatenate([old.indptr[:-1], old.indptr[-1] + new.indptr]), source)
+    if new.shared:
+        rows, row = new.rows, joined(old.row, new.row)[at]
+    else:
+        rows, row = Rows(*_live_rows(old.rows, new.rows, source)), np.arange(len(source))
+    column, sign = joined(old.column, new.column)[at], joined(old.sign, new.sign)[at]
+    cost = joined(old.cost, new.cost)[source]
+    return Terms(cost, indptr, row, column, sign, rows, new.columns, new.shared)
 
 
 @kernel
-def _rises_to(edges: Ints, end: int) -> bool:
-    return bool(edges[0] == 0 and edges[-1] == end and np.all(edges[1:] >= edges[:-1]))
+def _live_rows(old: Rows, new: Rows, source: Ints) -> tuple[Ints, Array, Floats]:
+    count, room = len(old.indptr) - 1, len(old.values) + len(new.values)
+    indptr = np.zeros(len(source) + 1, np.int64)
+    indices, values = np.empty(room, np.uint32), np.empty(room)
+    for c, r in enumerate(source):
+        rows, r = (old, r) if r < count else (new, r - count)
+        start, length = np.uint64(rows.indptr[r]), rows.indptr[r + 1] - rows.indptr[r]
+        at, from_indices, from_values = np.uint64(indptr[c]), rows.indices, rows.values
+        for j in range(np.uint64(length)):
+            indices[at + j], values[at + j] = from_indices[start + j], from_values[start + j]
+        indptr[c + 1] = indptr[c] + length
+    return indptr, indices[: indptr[-1]], values[: indptr[-1]]
 
 
 @kernel
-def inner(a: Floats, b: Floats) -> float:
-    """a . b on one thread: a threaded BLAS would round differently for each thread count."""
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
-@leaf
-def row_dot(indices: Array, values: Floats, start: int, stop: int, w: Floats) -> float:
-    total = 0.0
-    for j in range(np.uint64(start), np.uint64(stop)):  # unsigned: no wrap-around checks
-        total += values[j] * w[indices[j]]
-    return total
-
-
-@leaf
-def row_add(indices: Array, values: Floats, start: int, stop: int, by: float, w: Floats) -> None:
-    for j in range(np.uint64(start), np.uint64(stop)):
-        w[indices[j]] += by * values[j]
-
-
-@kernel
-def _slacks(b: Blocks, w: Floats, samples: Ints) -> Floats:
-    first, cost, _, start, stop, indices, values, _, _ = b
-    out = np.zeros(len(samples))
-    for j, i in enumerate(samples):
-        for c in range(first[i], first[i + 1]):
-            out[j] = max(out[j], cost[c] - row_dot(indices, values, start[c], stop[c], w))
-    return out
-
-
-@kernel
-def combine(b: Blocks, w: Floats) -> None:
-    _, _, alpha, start, stop, indices, values, _, _ = b
-    w[:] = 0.0
-    for c in range(len(alpha)):
-        if alpha[c] > 0:
-            row_add(indices, values, start[c], stop[c], alpha[c], w)
-
-
-@kernel
-def _compact(
-    start: Ints, stop: Ints, indices: Array, values: Floats, extra: int
-) -> tuple[Array, Floats, Ints, int]:
-    """Copy the live rows to new pools, with room for `extra` entries and as much again."""
-    room = 2 * ((stop - start).sum() + extra)
-    new_indices, new_values = np.empty(room, np.uint32), np.empty(room)
-    new_start = np.empty_like(start)
-    used = 0
-    for c in range(len(start)):
-        new_start[c] = used
-        for j in range(start[c], stop[c]):
-            new_indices[used], new_values[used] = indices[j], values[j]
-            used += 1
-    return new_indices, new_values, new_start, used
-
-
-@kernel
-def _regroup(first: Ints, keep: Mask, samples: Ints) -> tuple[Ints, Ints]:
-    """New block edges, and each constraint's position among the old followed by the added."""
+def _regroup(first: Ints, keep: Mask, samples: Ints) -> tuple[Ints, Ints, Ints]:
+    """`first`, each constraint's position among the old and then the added, and `first_product`."""
     n = len(first) - 1
     edges = np.zeros(n + 1, np.int64)
     for i in samples:
@@ -236,35 +173,6 @@ def _regroup(first: Ints, keep: Mask, samples: Ints) -> tuple[Ints, Ints]:
     for j, i in enumerate(samples):
         source[free[i]] = len(keep) + j
         free[i] += 1
-    return edges, source
-
-
-@kernel
-def _gram(
-    old: Blocks, first: Ints, source: Ints, start: Ints, stop: Ints, zeros: Floats
-) -> tuple[Ints, Floats]:
-    """Each sample's table of products, computing only the rows of added constraints."""
-    old_first, old_cost, _, _, _, indices, values, old_at, old_gram = old
-    n = len(first) - 1
-    gram_at = np.zeros(n + 1, np.int64)
-    for i in range(n):
-        gram_at[i + 1] = gram_at[i] + (first[i + 1] - first[i]) ** 2
-    gram = np.empty(gram_at[n])
-    for i in range(n):
-        base, k, at = first[i], first[i + 1] - first[i], gram_at[i]
-        old_base, old_k = old_first[i], old_first[i + 1] - old_first[i]
-        for a in range(k):
-            c = base + a
-            if source[c] < len(old_cost):
-                row = old_at[i] + (source[c] - old_base) * old_k - old_base
-                for other in range(a + 1):
-                    product = old_gram[row + source[base + other]]
-                    gram[at + a * k + other] = gram[at + other * k + a] = product
-                continue
-            row_add(indices, values, start[c], stop[c], 1.0, zeros)
-            for other in range(a + 1):
-                product = row_dot(indices, values, start[base + other], stop[base + other], zeros)
-                gram[at + a * k + other] = gram[at + other * k + a] = product
-            for j in range(start[c], stop[c]):
-                zeros[indices[j]] = 0.0
-    return gram_at, gram
+    first_product = np.zeros(n + 1, np.int64)
+    first_product[1:] = np.cumsum((edges[1:] - edges[:-1]) ** 2)
+    return edges, source, first_product

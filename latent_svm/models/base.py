@@ -15,6 +15,7 @@ from latent_svm.arrays import Array, Floats, Ints, Mask
 from latent_svm.model import BatchModel
 from latent_svm.models.rows import Table
 from latent_svm.problem import Problem
+from latent_svm.terms import FactoredProblem
 from latent_svm.validation import check_vector
 
 
@@ -25,7 +26,7 @@ class CompiledModel(BatchModel, BaseEstimator):  # type: ignore[misc]
     classes_: Array
 
 
-class TableProblem(Problem):
+class TableProblem(FactoredProblem):
     """Weights are a `height` by `columns` table, then `extra` others."""
 
     def __init__(self, table: Table, height: int, columns: int, extra: int, threads: int) -> None:
@@ -36,6 +37,15 @@ class TableProblem(Problem):
     def split(self, w: Floats) -> tuple[Floats, Floats]:
         cut = self.height * self.columns
         return w[:cut].reshape(self.height, self.columns), w[cut:]
+
+    def sum_rows(self, weights: Floats, column: Ints) -> Floats:
+        """A table whose columns are weighted sums of the data rows assigned to them."""
+        indptr = self.rows.indptr[: len(weights) + 1]
+        lengths, used = np.diff(indptr), slice(indptr[-1])
+        places = self.rows.indices[used] * np.int64(self.columns) + np.repeat(column, lengths)
+        amounts = self.rows.values[used] * np.repeat(weights, lengths)
+        sums = np.bincount(places, amounts, self.height * self.columns)
+        return sums.astype(np.float64).reshape(self.height, self.columns)
 
     def to_coef(self, w: Floats) -> Floats:
         table, rest = self.split(w)

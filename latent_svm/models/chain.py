@@ -21,9 +21,10 @@ from latent_svm.models.base import (
     encode,
     split_coef,
 )
-from latent_svm.models.rows import Rows, Table, many_rows_each, score_row, write_row
+from latent_svm.models.rows import Table, many_rows_each, score_row, score_rows
 from latent_svm.models.viterbi import viterbi
-from latent_svm.problem import Constraints, Problem
+from latent_svm.problem import Problem
+from latent_svm.terms import Rows, Terms, with_units
 
 
 class Chain(CompiledModel):
@@ -110,9 +111,22 @@ class _Paths(TableProblem):
     ) -> None:
         states = cost.shape[1]
         super().__init__(table, height, states, states * states, threads)
+        self.rows = with_units(self.rows, height, states)
         self.labels, self.cost, self.has_latent = labels, cost, has_latent
         self.each = states // len(cost)
         self.truth = labels * self.each
+
+    def first_weights(self, bounds: Floats, rng: np.random.Generator) -> Floats:
+        """Centres from k-means on the directions of each label's rows, and no transitions."""
+        share, positions = np.repeat(bounds, np.diff(self.edges)), np.arange(len(self.labels))
+        states = rng.integers(self.each, size=len(share))
+        for _ in range(10):
+            W = self.sum_rows(share, self.labels * self.each + states)
+            W /= np.linalg.norm(W, axis=0).clip(min=1e-300)
+            data = self.rows._replace(indptr=self.rows.indptr[: len(share) + 1])
+            scores = score_rows(data, W).reshape(len(share), -1, self.each)
+            states = scores[positions, self.labels].argmax(axis=1)
+        return np.append(W, np.zeros(self.columns**2))
 
     def set_latent(self, latent: Any) -> None:
         limits = np.full(len(self.labels), self.each)
@@ -146,10 +160,10 @@ class _Paths(TableProblem):
         keys = (raw[a:b] for a, b in pairwise((4 * ends).tolist()))
         return violation, np.fromiter(keys, dtype=object, count=len(samples))
 
-    def constraints(self, samples: Ints, keys: Array) -> Constraints:
+    def terms(self, samples: Ints, keys: Array) -> Terms:
         paths = np.frombuffer(b"".join(keys), dtype=np.int32).astype(np.int64)
-        data = (self.rows, self.edges, self.labels, self.truth, self.cost)
-        return Constraints(*_differences(*data, self.height, samples, paths))
+        data = (self.edges, self.labels, self.truth, self.cost)
+        return Terms(*_differences(*data, samples, paths), self.rows, self.columns)
 
 
 Data = tuple[Rows, Ints, Ints, Ints, Floats, Floats, Floats]
@@ -200,35 +214,22 @@ def _best_paths(
 
 @kernel
 def _differences(
-    rows: Rows,
-    edges: Ints,
-    labels: Ints,
-    truth: Ints,
-    cost: Floats,
-    height: int,
-    samples: Ints,
-    paths: Ints,
-) -> tuple[Floats, Ints, Array, Floats]:
-    states = cost.shape[1]
-    room, p = 0, 0
-    for i in samples:
-        for r in range(edges[i], edges[i + 1]):
-            if paths[p] != truth[r]:
-                room += 2 * (rows.indptr[r + 1] - rows.indptr[r]) + 4
-            p += 1
+    edges: Ints, labels: Ints, truth: Ints, cost: Floats, samples: Ints, paths: Ints
+) -> tuple[Floats, Ints, Ints, Ints, Floats]:
+    """The first fields of `Terms`. A move out of state s is the unit row after the data's."""
     costs, indptr = np.zeros(len(samples)), np.zeros(len(samples) + 1, np.int64)
-    indices, values = np.empty(room, np.uint32), np.empty(room)
+    row, column = np.empty(4 * len(paths), np.int64), np.empty(4 * len(paths), np.int64)
     at, p = 0, 0
     for j, i in enumerate(samples):
         for r in range(edges[i], edges[i + 1]):
             if paths[p] != truth[r]:
                 costs[j] += cost[labels[r], paths[p]]
-                at = write_row(rows, r, states, truth[r], 1.0, indices, values, at)
-                at = write_row(rows, r, states, paths[p], -1.0, indices, values, at)
+                row[at], row[at + 1], column[at], column[at + 1] = r, r, truth[r], paths[p]
+                at += 2
             if r > edges[i] and (paths[p] != truth[r] or paths[p - 1] != truth[r - 1]):
-                indices[at], values[at] = (height + truth[r - 1]) * states + truth[r], 1.0
-                indices[at + 1], values[at + 1] = (height + paths[p - 1]) * states + paths[p], -1.0
+                row[at], column[at] = edges[-1] + truth[r - 1], truth[r]
+                row[at + 1], column[at + 1] = edges[-1] + paths[p - 1], paths[p]
                 at += 2
             p += 1
         indptr[j + 1] = at
-    return costs, indptr, indices[:at], values[:at]
+    return costs, indptr, row[:at], column[:at], np.where(np.arange(at) % 2, -1.0, 1.0)

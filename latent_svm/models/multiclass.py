@@ -21,17 +21,18 @@ from latent_svm.models.base import (
     split_coef,
 )
 from latent_svm.models.rows import (
-    Rows,
     Table,
-    differences,
     first_best,
     many_rows_each,
     one_row_each,
     score_row,
     score_rows,
 )
-from latent_svm.problem import Constraints, Problem
+from latent_svm.problem import Problem
+from latent_svm.terms import RankedProblem, Rows, Terms, pairs
 from latent_svm.validation import check_weights
+
+_LEADERS = 3  # rivals reported a pass
 
 
 class Multiclass(CompiledModel):
@@ -115,7 +116,7 @@ class LatentMulticlass(Multiclass):
         return self.classes_[scores[edges[:-1] + instances].argmax(axis=1)], instances
 
 
-class _Bags(TableProblem):
+class _Bags(TableProblem, RankedProblem):
     """A key is `instance * classes + class`.
 
     The true class's other instances are not constraints. The objective is the same without them,
@@ -129,6 +130,14 @@ class _Bags(TableProblem):
         self.y, self.cost, self.has_latent = y, cost, has_latent
         self.instance = np.zeros(self.n_samples, dtype=np.int64)
 
+    def first_weights(self, bounds: Floats, rng: np.random.Generator) -> Floats:
+        """Each class's mean instance, less that of all: it leans towards what the class has."""
+        sizes = np.diff(self.edges)
+        share = np.repeat(bounds / sizes, sizes)
+        sums = self.sum_rows(share, np.repeat(self.y, sizes))
+        totals = np.bincount(self.y, bounds, self.columns).clip(min=1e-300)
+        return np.ravel(sums / totals - sums.sum(axis=1, keepdims=True) / bounds.sum())
+
     def set_latent(self, latent: Any) -> None:
         limits = np.diff(self.edges)
         self.instance = check_indices(latent, limits, "latent_init", "one instance of each bag")
@@ -141,8 +150,9 @@ class _Bags(TableProblem):
             return 0
         return _impute(self.rows, self.edges, self.y, self.split(w)[0], samples, self.instance)
 
-    def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Ints]:
-        violation, keys = np.empty(len(samples)), np.empty(len(samples), dtype=np.int64)
+    def leaders(self, w: Floats, samples: Ints) -> tuple[Floats, Ints]:
+        shape = (len(samples), _LEADERS)
+        violation, keys = np.full(shape, -np.inf), np.zeros(shape, dtype=np.int64)
         data = (self.rows, self.edges, self.y, self.instance, self.cost, self.split(w)[0])
 
         def work(a: int, b: int) -> None:
@@ -151,14 +161,11 @@ class _Bags(TableProblem):
         in_parallel(work, len(samples), self.threads, grain=2048)
         return violation, keys
 
-    def constraints(self, samples: Ints, keys: Ints) -> Constraints:
+    def terms(self, samples: Ints, keys: Ints) -> Terms:
         instance, rival = np.divmod(keys, self.columns)
         first, y = self.edges[samples], self.y[samples]
-        own = first + self.instance[samples]
-        return Constraints(
-            self.cost[y, rival],
-            *differences(self.rows, own, y, first + instance, rival, self.columns),
-        )
+        row = np.column_stack([first + self.instance[samples], first + instance])
+        return pairs(self.cost[y, rival], self.rows, self.columns, row, np.column_stack([y, rival]))
 
 
 @kernel
@@ -197,13 +204,18 @@ def _most_violated(
     classes = W.shape[1]
     scores = np.empty((1, classes))
     for j, i in enumerate(samples):
-        best, key, truth = -np.inf, 0, 0.0
+        last, truth = violation.shape[1] - 1, 0.0
         for h in range(edges[i + 1] - edges[i]):
             score_row(indptr, indices, values, edges[i] + h, W, scores, 0)
             if h == instance[i]:
                 truth = scores[0, y[i]]
             scores[0, y[i]] = -np.inf
             for k in range(classes):
-                if scores[0, k] + cost[y[i], k] > best:
-                    best, key = scores[0, k] + cost[y[i], k], h * classes + k
-        violation[j], keys[j] = best - truth, key
+                value, at = scores[0, k] + cost[y[i], k], last
+                if value > violation[j, last]:
+                    while at and value > violation[j, at - 1]:
+                        violation[j, at], keys[j, at] = violation[j, at - 1], keys[j, at - 1]
+                        at -= 1
+                    violation[j, at], keys[j, at] = value, h * classes + k
+        for at in range(last + 1):
+            violation[j, at] -= truth

@@ -13,8 +13,9 @@ from latent_svm.arrays import Array, Floats, Ints
 from latent_svm.jit import in_parallel, kernel, leaf
 from latent_svm.models.base import CompiledModel, TableProblem, split_coef
 from latent_svm.models.label_trees import check_edges, chow_liu, decode, max_marginals, schedule
-from latent_svm.models.rows import Rows, Table, one_row_each, score_row, score_rows, write_row
-from latent_svm.problem import Constraints, Problem
+from latent_svm.models.rows import Table, one_row_each, score_row, score_rows
+from latent_svm.problem import Problem
+from latent_svm.terms import Rows, Terms, with_units
 from latent_svm.validation import check_sparse
 
 
@@ -93,6 +94,7 @@ class _Subsets(TableProblem):
 
     def __init__(self, table: Table, height: int, Y: Array, edges: Ints, threads: int) -> None:
         super().__init__(table, height, Y.shape[1], 4 * len(edges), threads)
+        self.rows = with_units(self.rows, height, 4)  # a forest has fewer edges than labels
         self.Y, self.links, self.steps = Y, edges, schedule(edges, Y.shape[1])
 
     def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
@@ -105,12 +107,12 @@ class _Subsets(TableProblem):
         in_parallel(work, len(samples), self.threads, grain=2048)
         return violation, np.packbits(rivals, axis=1)
 
-    def constraints(self, samples: Ints, keys: Array) -> Constraints:
+    def terms(self, samples: Ints, keys: Array) -> Terms:
         rivals = np.unpackbits(keys, axis=1, count=self.columns)
         wrong = (rivals != self.Y[samples]).sum(axis=1)
-        room = int(wrong @ np.diff(self.rows.indptr)[samples]) + 2 * len(self.links) * len(samples)
-        data = (self.rows, self.Y, self.links, self.height)
-        return Constraints(1.0 * wrong, *_differences(*data, samples, rivals, room))
+        room = int(wrong.sum()) + 2 * len(self.links) * len(samples)
+        found = _differences(self.Y, self.links, samples, rivals, room)
+        return Terms(1.0 * wrong, *found, self.rows, self.columns)
 
 
 @kernel
@@ -156,22 +158,23 @@ def _joint_state(Y: Array, i: int, links: Ints, e: int) -> int:
 
 @kernel
 def _differences(
-    rows: Rows, Y: Array, links: Ints, height: int, samples: Ints, rivals: Array, room: int
-) -> tuple[Ints, Array, Floats]:
-    labels = Y.shape[1]
+    Y: Array, links: Ints, samples: Ints, rivals: Array, room: int
+) -> tuple[Ints, Ints, Ints, Floats]:
+    """Fields of `Terms`. Edge weights continue the table, under unit rows after the data's."""
+    n, labels = Y.shape
     indptr = np.zeros(len(samples) + 1, np.int64)
-    indices, values = np.empty(room, np.uint32), np.empty(room)
+    row, column, sign = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
     at = 0
     for j, i in enumerate(samples):
         for label in range(labels):
             if rivals[j, label] != Y[i, label]:
-                sign = 1.0 if Y[i, label] else -1.0
-                at = write_row(rows, i, labels, label, sign, indices, values, at)
+                row[at], column[at], sign[at] = i, label, 1.0 if Y[i, label] else -1.0
+                at += 1
         for e in range(len(links)):
             own, rival = _joint_state(Y, i, links, e), _joint_state(rivals, j, links, e)
             if own != rival:
-                indices[at], values[at] = height * labels + own, 1.0
-                indices[at + 1], values[at + 1] = height * labels + rival, -1.0
-                at += 2
+                for state, by in ((own, 1.0), (rival, -1.0)):
+                    row[at], column[at], sign[at] = n + state // labels, state % labels, by
+                    at += 1
         indptr[j + 1] = at
-    return indptr, indices[:at], values[:at]
+    return indptr, row[:at], column[:at], sign[:at]

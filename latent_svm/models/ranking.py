@@ -10,10 +10,10 @@ import numpy as np
 from latent_svm.arrays import Floats, Ints
 from latent_svm.jit import in_parallel, kernel
 from latent_svm.models.base import CompiledModel, TableProblem, check_indices
-from latent_svm.models.rows import Rows, Table, differences, first_best, many_rows_each, score_rows
-from latent_svm.problem import Constraints, Problem
+from latent_svm.models.rows import Table, first_best, many_rows_each, row_dot, score_rows
+from latent_svm.problem import Problem
+from latent_svm.terms import Rows, Terms, pairs
 from latent_svm.validation import check_vector, count
-from latent_svm.working_set import row_dot
 
 
 class Ranking(CompiledModel):
@@ -78,12 +78,20 @@ class _Candidates(TableProblem):
         self.start, self.stop = table.edges[first[:-1] + y], table.edges[first[:-1] + y + 1]
         self.own = self.start.copy()
 
+    def first_weights(self, bounds: Floats, rng: np.random.Generator) -> Floats:
+        """The mean instance of the right candidates, less that of all."""
+        sizes, at = np.diff(self.edges), np.arange(self.edges[-1])
+        i = np.repeat(np.arange(self.n_samples), sizes)
+        right = (self.start[i] <= at) & (at < self.stop[i])
+        share = bounds[i] * (right / (self.stop - self.start)[i] - 1 / sizes[i])
+        return self.sum_rows(share, np.zeros_like(i)).ravel()
+
     def set_latent(self, latent: Any) -> None:
         of = "one instance of each right candidate"
         self.own = self.start + check_indices(latent, self.stop - self.start, "latent_init", of)
 
     def latent(self) -> Ints:
-        return np.subtract(self.own, self.start)
+        return np.asarray(self.own - self.start)
 
     def impute(self, w: Floats, samples: Ints) -> int:
         return _impute(self.rows, self.start, self.stop, w, samples, self.own)
@@ -98,12 +106,12 @@ class _Candidates(TableProblem):
         in_parallel(work, len(samples), self.threads, grain=2048)
         return violation, keys
 
-    def constraints(self, samples: Ints, keys: Ints) -> Constraints:
-        rival, own, column = self.edges[samples] + keys, self.own[samples], np.zeros_like(keys)
+    def terms(self, samples: Ints, keys: Ints) -> Terms:
+        rival, own = self.edges[samples] + keys, self.own[samples]
         # After y has changed, a kept key may name the right candidate: it then constrains nothing.
         wrong = (rival < self.start[samples]) | (rival >= self.stop[samples])
-        rows = differences(self.rows, own, column, np.where(wrong, rival, own), column, 1)
-        return Constraints(1.0 * wrong, *rows)
+        row = np.column_stack([own, np.where(wrong, rival, own)])
+        return pairs(1.0 * wrong, self.rows, 1, row, np.zeros_like(row))
 
 
 @kernel

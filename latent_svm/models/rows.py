@@ -8,13 +8,8 @@ from scipy import sparse
 
 from latent_svm.arrays import Array, Floats, Ints
 from latent_svm.jit import kernel, leaf
+from latent_svm.terms import Rows
 from latent_svm.validation import check_sparse, count
-
-
-class Rows(NamedTuple):
-    indptr: Ints
-    indices: Array  # uint32
-    values: Floats
 
 
 class Table(NamedTuple):
@@ -140,22 +135,11 @@ def score_rows(rows: Rows, W: Floats) -> Floats:
 
 
 @leaf
-def write_row(
-    rows: Rows,
-    r: int,
-    columns: int,
-    column: int,
-    sign: float,
-    indices: Array,
-    values: Floats,
-    at: int,
-) -> int:
-    """Write `sign` times row r as entries of one column of W, from `at`; return where they end."""
-    start, length = np.uint64(rows.indptr[r]), rows.indptr[r + 1] - rows.indptr[r]
-    for j in range(np.uint64(length)):
-        indices[np.uint64(at) + j] = rows.indices[start + j] * columns + column
-        values[np.uint64(at) + j] = sign * rows.values[start + j]
-    return at + int(length)
+def row_dot(indices: Array, values: Floats, start: int, stop: int, w: Floats) -> float:
+    total = 0.0
+    for j in range(np.uint64(start), np.uint64(stop)):
+        total += values[j] * w[indices[j]]
+    return total
 
 
 @kernel
@@ -167,20 +151,3 @@ def first_best(scores: Floats, edges: Ints) -> Ints:
             if scores[r] > scores[edges[i] + best[i]]:
                 best[i] = r - edges[i]
     return best
-
-
-@kernel
-def differences(
-    rows: Rows, own: Ints, own_column: Ints, rival: Ints, rival_column: Ints, columns: int
-) -> tuple[Ints, Array, Floats]:
-    """For each j, row `own[j]` in its column of the weights, minus row `rival[j]` in its own."""
-    starts = rows.indptr
-    indptr = np.zeros(len(own) + 1, np.int64)
-    for j in range(len(own)):
-        a, b = own[j], rival[j]
-        indptr[j + 1] = indptr[j] + starts[a + 1] - starts[a] + starts[b + 1] - starts[b]
-    indices, values = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1])
-    for j in range(len(own)):
-        at = write_row(rows, own[j], columns, own_column[j], 1.0, indices, values, indptr[j])
-        write_row(rows, rival[j], columns, rival_column[j], -1.0, indices, values, at)
-    return indptr, indices, values

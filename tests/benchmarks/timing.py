@@ -13,6 +13,12 @@ def best_of(repeats, work):
     return min(times), result
 
 
+def in_turns(repeats, *works):
+    """`best_of` for each, interleaved, so that a busy moment favours none."""
+    rounds = [[best_of(1, work) for work in works] for _ in range(repeats)]
+    return [(min(t for t, _ in runs), runs[-1][1]) for runs in zip(*rounds, strict=True)]
+
+
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _MEASURE = """
 import resource, subprocess, sys, time

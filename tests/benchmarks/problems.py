@@ -1,0 +1,52 @@
+"""The solver benchmarks' data, and the one formula that scores every solver's weights."""
+
+import gzip
+import json
+
+import numpy as np
+from sklearn.datasets import load_digits
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+
+def crammer_singer(W, X, y, C=1.0):
+    W = np.reshape(W, (-1, X.shape[1]))
+    scores, rows = X @ W.T, np.arange(len(y))
+    scores += 1 - scores[rows, y, None]
+    scores[rows, y] = 0
+    return 0.5 * np.sum(W * W) + C * scores.max(axis=1).sum()
+
+
+def digits():
+    X, y = load_digits(return_X_y=True)
+    return X / 16, y
+
+
+def quiz_bowl_sentences(data):
+    """TF-IDF of words and word pairs, labelled by subcategory."""
+    with gzip.open(data / "quizbowl/qanta.train.json.gz", "rt", encoding="utf-8") as file:
+        questions = [q for q in json.load(file)["questions"] if q["subcategory"]]
+    pairs = [(q["text"][a:b], q["subcategory"]) for q in questions for a, b in q["tokenizations"]]
+    texts, labels = zip(*pairs, strict=True)
+    X = TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(texts)
+    return X, np.unique(labels, return_inverse=True)[1]
+
+
+def letters(data):
+    """OCR words and their labels: fold 1 to train on, then the rest."""
+    stored = np.load(data / "ocr/letters.npz")
+    cuts = np.cumsum(stored["lengths"])[:-1]
+    X, y = np.split(stored["X"].astype(float), cuts), np.split(stored["y"], cuts)
+    parts = (np.flatnonzero(stored["folds"] == 1), np.flatnonzero(stored["folds"] != 1))
+    return [([X[i] for i in rows], [y[i] for i in rows]) for rows in parts]
+
+
+def chain_objective(coef, X, y, C):
+    W, moves = coef[: -26 * 26].reshape(26, -1), coef[-26 * 26 :].reshape(26, 26)
+    total = 0.0
+    for x, labels in zip(X, y, strict=True):
+        scores, best = x @ W.T, None
+        for row in scores + (np.arange(26) != labels[:, None]):
+            best = row if best is None else (best[:, None] + moves).max(axis=0) + row
+        own = scores[np.arange(len(x)), labels].sum() + moves[labels[:-1], labels[1:]].sum()
+        total += best.max() - own
+    return 0.5 * coef @ coef + C * total

@@ -1,0 +1,121 @@
+"""Every built-in model written out again: all structures, their features and their costs."""
+
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+
+from latent_svm import (
+    Chain,
+    LatentChain,
+    LatentMulticlass,
+    LatentRanking,
+    Multiclass,
+    MultiLabel,
+    Ranking,
+)
+
+COST = np.array([[0, 1, 2.0], [0.5, 0, 1], [3, 1, 0]])
+EDGES = [(2, 0), (0, 1), (3, 4)]
+
+
+def one_hot(k, n):
+    return 1.0 * (np.arange(n) == k)
+
+
+@dataclass
+class Case:
+    model: object
+    X: list
+    y: list
+    structures: object  # x -> (y, h, psi) for every structure
+    cost: object
+
+    def sparse(self):
+        def convert(x):
+            return [convert(part) for part in x] if isinstance(x, list) else sparse.csr_array(x)
+
+        return convert(self.X)
+
+    def tables(self):
+        """For each sample: the outputs, the latent variables, psi, and the costs."""
+        for x, y in zip(self.X, self.y, strict=True):
+            outputs, latent, psi = zip(*self.structures(x), strict=True)
+            costs = np.array([self.cost(y, other) for other in outputs])
+            yield outputs, latent, np.array(psi), costs
+
+    def objective(self, w, C):
+        slacks = [
+            (psi @ w + costs).max() - (psi @ w)[costs == 0].max()
+            for _, _, psi, costs in self.tables()
+        ]
+        return 0.5 * w @ w + np.sum(C * np.array(slacks))
+
+    def optimum(self, C):
+        """Without latent variables."""
+        tables = list(self.tables())
+        w = cp.Variable(tables[0][2].shape[1])
+        slacks = cp.hstack([cp.max((p - p[c == 0][0]) @ w + c) for _, _, p, c in tables])
+        return cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + C @ slacks)).solve(cp.CLARABEL)
+
+
+def make(name, seed, n=12):
+    rng = np.random.default_rng(seed)
+
+    def rows(count):
+        return rng.normal(size=(count, 3)) * (rng.random((count, 3)) < 0.7)
+
+    def some():
+        return rows(rng.integers(1, 4))
+
+    def bags(x):
+        for k, (h, row) in product(range(3), enumerate(np.atleast_2d(x))):
+            yield k, h, np.outer(one_hot(k, 3), [*row, 1]).ravel()
+
+    def candidates(x):
+        for j, bag in enumerate(x):
+            for h, row in enumerate(np.atleast_2d(bag)):
+                yield j, h, row
+
+    def paths(x):
+        k = 3 * each
+        for path in product(range(k), repeat=len(x)):
+            table, moves = np.zeros((k, 4)), np.zeros((k, k))
+            for state, row in zip(path, x, strict=True):
+                table[state] += [*row, 1]
+            for move in pairwise(path):
+                moves[move] += 1
+            yield *np.divmod(path, each), np.append(table, moves)
+
+    def subsets(x):
+        for on in product((0, 1), repeat=5):
+            marks = [one_hot(2 * on[a] + on[b], 4) for a, b in edges]
+            yield np.array(on), None, np.append(np.outer(on, x), marks)
+
+    classes = list(np.arange(n) % 3)
+    if name.endswith("Multiclass"):
+        kind, X = (Multiclass, rows(n)) if name == "Multiclass" else (LatentMulticlass, None)
+        X = [some() for _ in range(n)] if X is None else X
+        return Case(kind(COST, fit_intercept=True), X, classes, bags, lambda a, b: COST[a, b])
+    if name.endswith("Ranking"):
+        nested = [[some() for _ in range(rng.integers(1, 4))] for _ in range(n)]
+        model, X = (LatentRanking(), nested)
+        if name == "Ranking":
+            model, X = Ranking(), [some() for _ in range(n)]
+        return Case(model, X, [rng.integers(len(x)) for x in X], candidates, np.not_equal)
+    if name.endswith("Chain"):
+        each, X = 1 + (name == "LatentChain"), [some() for _ in range(n)]
+        y = [
+            np.append(k, rng.integers(3, size=len(x) - 1)) for k, x in zip(classes, X, strict=True)
+        ]
+        model = Chain(COST, True) if each == 1 else LatentChain(2, COST, True)
+        return Case(model, X, y, paths, lambda a, b: COST[a, b].sum())
+    edges = EDGES if name == "MultiLabel tree" else []
+    Y = rng.integers(2, size=(n, 5))
+    return Case(MultiLabel(edges or None), rows(n), Y, subsets, lambda a, b: (a != b).sum())
+
+
+CONVEX = ["Multiclass", "MultiLabel", "MultiLabel tree", "Chain", "Ranking"]
+LATENT = ["LatentMulticlass", "LatentChain", "LatentRanking"]

@@ -1,0 +1,113 @@
+import _thread
+import pickle
+import threading
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import load_digits, load_iris
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from latent_svm import Chain, LatentSSVM, Multiclass
+from tests.latent_svm.enumeration import make
+from tests.latent_svm.toy_models import Bags, bags
+
+STRICT = LatentSSVM(Multiclass(fit_intercept=True), tol=1e-15, max_iter=60, random_state=0)
+CHECKS = [
+    check
+    for _, check in estimator_checks_generator(STRICT)
+    if check.func.__name__ != "check_array_api_input"  # needs SCIPY_ARRAY_API; NumPy only here
+]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.func.__name__)
+def test_scikit_learn_checks(check):
+    check(clone(STRICT))
+
+
+def test_pipeline_and_search_with_string_labels():
+    iris = load_iris(as_frame=True)
+    y = iris.target_names[iris.target]
+    pipeline = make_pipeline(StandardScaler(), LatentSSVM(Multiclass(), random_state=0))
+    grid = {"latentssvm__C": [1e-4, 1], "latentssvm__model__fit_intercept": [False, True]}
+    search = GridSearchCV(pipeline, grid, cv=3).fit(iris.data, y)
+    assert search.best_params_ == {"latentssvm__C": 1, "latentssvm__model__fit_intercept": True}
+    assert search.best_score_ > 0.93
+    by_score = search.classes_[search.decision_function(iris.data).argmax(axis=1)]
+    assert (by_score == search.predict(iris.data)).all()
+
+
+def test_search_over_sequences_of_strings():
+    case = make("Chain", 0, n=30)
+    y = pd.Series([np.array(["B", "I", "O"])[labels] for labels in case.y], index=range(5, 35))
+    search = GridSearchCV(LatentSSVM(Chain(), random_state=0), {"C": [0.1, 1]}, cv=2)
+    assert set(np.concatenate(search.fit(case.X, y).predict(case.X))) == {"B", "I", "O"}
+
+
+def test_restarts_keep_the_lowest_objective():
+    X, y = bags(0)
+    bad = -np.eye(3, 4).ravel()
+    one, many = (
+        LatentSSVM(Bags(), n_init=n, random_state=0).fit(X, y, coef_init=bad) for n in (1, 6)
+    )
+    assert many.objective_ < 0.8 * one.objective_
+
+
+def test_callback_sees_every_pass_and_can_stop():
+    seen = []
+    svm = LatentSSVM(Multiclass(), tol=1e-9, callback=lambda r: seen.append(r) or r.passes == 3)
+    svm.fit(*load_digits(return_X_y=True))
+    assert [entry.passes for entry in seen] == [1, 2, 3]
+    assert svm.objective_ == seen[-1].objective
+
+
+def test_ctrl_c_leaves_the_best_weights_so_far():
+    X, y = load_digits(return_X_y=True)
+    y[::20] = y[1::20]  # noise keeps the solver busy
+
+    def press(entry):
+        if entry.passes == 8:
+            threading.Timer(0.01, _thread.interrupt_main).start()
+
+    svm = LatentSSVM(Multiclass(), 10, tol=1e-15, callback=press, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="interrupted"):
+        svm.fit(X / 16, y)
+    scores = svm.decision_function(X / 16)
+    slack = (scores + (np.arange(10) != y[:, None])).max(axis=1) - scores[np.arange(len(y)), y]
+    assert svm.interrupted_
+    assert svm.objective_ == pytest.approx(0.5 * svm.coef_ @ svm.coef_ + 10 * slack.sum())
+    assert svm.score(X, y) > 0.8
+
+
+def test_failed_refit_keeps_the_earlier_model():
+    X, y = load_iris(return_X_y=True)
+    svm = LatentSSVM(Multiclass(), random_state=0).fit(X, y)
+    before = svm.predict(X)
+    with pytest.raises(ValueError, match="y"):
+        svm.fit(X[:, :2], 0 * y)
+    np.testing.assert_array_equal(svm.predict(X), before)
+
+
+def test_warm_estimator_pickles():
+    case = make("Chain", 0)
+    svm = LatentSSVM(case.model, warm_start=True, random_state=0).fit(case.X, case.y)
+    assert pickle.loads(pickle.dumps(svm)).fit(case.X, case.y).n_iter_ <= 2
+
+
+def test_memory_does_not_grow_with_samples_times_dimensions():
+    X = sparse.random_array((5000, 200_000), density=2e-5, format="csr", rng=0)
+    y = np.arange(5000) % 3
+    LatentSSVM(Multiclass()).fit(X[:10], y[:10])
+    tracemalloc.start()
+    svm = LatentSSVM(Multiclass()).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * svm.coef_.nbytes  # a dense row a sample would take 5,000 times

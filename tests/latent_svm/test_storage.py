@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from latent_svm import LatentSSVM, Multiclass
+from tests.latent_svm.enumeration import CONVEX, LATENT, make
+from tests.latent_svm.toy_models import Bags, bags
+
+
+@pytest.fixture
+def saved(tmp_path):
+    X = pd.DataFrame(np.eye(3), columns=list("abc"))
+    model = Multiclass(cost={"x": 2}, class_weight={"y": 3})
+    svm = LatentSSVM(model, callback=lambda _: None).fit(X, pd.Series(list("xyz")))
+    svm.save(tmp_path / "m")
+    return svm, X, tmp_path / "m"
+
+
+@pytest.mark.parametrize("name", CONVEX + LATENT)
+def test_built_in_models_come_back_whole(name, tmp_path):
+    case = make(name, 0)
+    svm = LatentSSVM(case.model, 0.5, random_state=3).fit(case.X, case.y)
+    svm.save(tmp_path)
+    back = LatentSSVM.load(tmp_path)
+    np.testing.assert_equal(back.predict(case.X), svm.predict(case.X))
+    assert back.history_ == svm.history_
+    np.testing.assert_array_equal(back.fit(case.X, case.y).coef_, svm.coef_)
+
+
+def test_labels_and_column_names_come_back(saved):
+    _, X, folder = saved
+    back = LatentSSVM.load(folder)
+    assert list(back.predict(X)) == list("xyz")
+    assert list(back.feature_names_in_) == list("abc")
+    assert back.model.class_weight == {"y": 3}
+
+
+def test_own_model_is_passed_again(tmp_path):
+    X, y = bags(0)
+    svm = LatentSSVM(Bags(), random_state=0).fit(X, y)
+    svm.save(tmp_path)
+    back = LatentSSVM.load(tmp_path, Bags())
+    assert back.model_.width == 4
+    assert back.predict_latent(X) == svm.predict_latent(X)
+    with pytest.raises(ValueError, match="trained with a Bags"):
+        LatentSSVM.load(tmp_path)
+
+
+def test_saving_again_replaces_and_other_folders_are_refused(saved, tmp_path):
+    svm, X, folder = saved
+    svm.fit(X, list("yxz")).save(folder)
+    assert list(LatentSSVM.load(folder).predict(X)) == list("yxz")
+    assert len(list(folder.iterdir())) == 2
+    with pytest.raises(ValueError, match="did not write"):
+        svm.save(tmp_path)
+
+
+def test_damaged_and_newer_models_are_refused(saved):
+    folder = saved[2]
+    [arrays] = folder.glob("*.npz")
+    arrays.write_bytes(arrays.read_bytes()[:-9])
+    with pytest.raises(ValueError, match="damaged"):
+        LatentSSVM.load(folder)
+    head = json.loads((folder / "model.json").read_text("utf-8"))
+    (folder / "model.json").write_text(json.dumps(head | {"format_version": 99}), "utf-8")
+    with pytest.raises(ValueError, match="newer"):
+        LatentSSVM.load(folder)
