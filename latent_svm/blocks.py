@@ -11,7 +11,7 @@ import numpy as np
 from latent_svm.arrays import Array, Floats, Ints
 from latent_svm.jit import kernel, leaf, prefetch
 
-LONG = 2**18  # weights; a shorter w stays in the cache
+LONG = 2**18  # entries; a shorter array stays in the cache
 
 
 class Blocks(NamedTuple):
@@ -139,7 +139,7 @@ def add_atoms(b: Blocks, i: int, by_atom: Floats, w: Floats) -> None:
 @leaf
 def look_ahead(b: Blocks, order: Ints, position: int, end: int, w: Floats) -> None:
     """Ask the memory for what the next visits will read. Each stage needs the one before."""
-    if len(w) < LONG or position + 4 >= end:
+    if max(len(w), len(b.values)) < LONG or position + 4 >= end:
         return
     i = order[position + 4]
     prefetch(b.first, i)
@@ -159,6 +159,8 @@ def look_ahead(b: Blocks, order: Ints, position: int, end: int, w: Floats) -> No
         for j in range(b.start[b.first_atom[i]], b.stop[b.first_atom[i]], 8):
             prefetch(b.indices, j)
             prefetch(b.values, j)
+    if len(w) < LONG:
+        return
     i = order[position + 1]
     for a in range(b.first_atom[i], b.first_atom[i + 1]):
         for j in range(np.uint64(b.start[a]), np.uint64(b.stop[a])):

@@ -77,14 +77,15 @@ def minimise(
     Only the latest iterate's weights are valid: two arrays take turns, since a long one is slow to
     allocate.
     """
-    sweeps = 4 if len(state.w) < LONG else 1  # over a short w, sweeps are cheap and gain slowly
     if not len(state):
-        _warm_up(problem, state, backend, sweeps, rng)
+        # Over a short w, sweeps are cheap and gain slowly.
+        state.sweeps = 4 if len(state.w) < LONG else 1
+        _warm_up(problem, state, backend, rng)
     spare, other = np.empty_like(state.w), np.empty_like(state.w)
     best = start or Iterate(state.w, np.inf, 0.0)
     samples, dual = np.flatnonzero(state.bounds), state.dual_value()
     while True:
-        backend(state, 0.5 * tol * abs(dual), sweeps, rng)
+        backend(state, 0.5 * tol * abs(dual), state.sweeps, rng)
         slack, missed = separate(problem, state, state.w, samples)
         norm = 0.5 * inner(state.w, state.w)
         primal, dual = norm + slack, inner(state.blocks.alpha, state.blocks.cost) - norm
@@ -98,18 +99,18 @@ def minimise(
             return
         # Share the effort by where the gap lies: in unfinished sweeps, or in missing constraints.
         if missed < 0.5 * (primal - dual):
-            sweeps = min(2 * sweeps, _MOST_SWEEPS)
+            state.sweeps = min(2 * state.sweeps, _MOST_SWEEPS)
         elif missed > 0.8 * (primal - dual):
-            sweeps = max(sweeps // 2, 1)
+            state.sweeps = max(state.sweeps // 2, 1)
 
 
 def _warm_up(
-    problem: Problem, state: WorkingSet, backend: Backend, sweeps: int, rng: np.random.Generator
+    problem: Problem, state: WorkingSet, backend: Backend, rng: np.random.Generator
 ) -> None:
     """Meet the samples in growing batches: constraints found at w = 0 are nearly worthless."""
     order = rng.permutation(np.flatnonzero(state.bounds))
     start, stop = 0, _FIRST_BATCH
     while start < len(order):
+        backend(state, 0.0, state.sweeps, rng)
         separate(problem, state, state.w, np.sort(order[start:stop]))
-        backend(state, 0.0, sweeps, rng)
         start, stop = stop, 2 * stop

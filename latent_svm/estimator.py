@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from latent_svm import persistence
 from latent_svm.arrays import Floats
 from latent_svm.cccp import Limits, Round, Run
-from latent_svm.cutting_planes import BACKENDS
+from latent_svm.cutting_planes import BACKENDS, separate
 from latent_svm.model import BatchModel
 from latent_svm.plain import PlainModel, as_list
 from latent_svm.problem import Problem
@@ -165,8 +165,11 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         if last is None:
             return WorkingSet(bounds, problem.size)
         state: WorkingSet = last.state
-        state.rebuild(problem, problem.carries_over(last.problem))
+        carried = problem.carries_over(last.problem)
+        state.rebuild(problem, carried)
         state.set_bounds(bounds)
+        if len(state) and len(fresh := np.flatnonzero(~carried & (bounds > 0))):
+            separate(problem, state, state.w, fresh)
         return state
 
     def _best_run(self, problem: Problem, state: WorkingSet, rng: np.random.Generator) -> Run:

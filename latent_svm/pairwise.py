@@ -11,6 +11,7 @@ import numpy as np
 
 from latent_svm.arrays import Floats, Ints
 from latent_svm.blocks import (
+    LONG,
     Blocks,
     add_atoms,
     atom_buffer,
@@ -20,7 +21,7 @@ from latent_svm.blocks import (
     spread,
     sum_terms,
 )
-from latent_svm.jit import inner, kernel, leaf
+from latent_svm.jit import inner, kernel, leaf, prefetch
 from latent_svm.working_set import WorkingSet
 
 _EMPTY = -1
@@ -39,13 +40,14 @@ def _ascend(b: Blocks, bounds: Floats, w: Floats, target: float, sweeps: int, se
     amounts = atom_buffer(b)
     scratch = (np.empty(sizes.max()), np.empty(sizes.max()), atom_buffer(b), amounts)
     active, settled = len(order), np.inf
+    run = 16 if len(w) < LONG <= len(order) * 32 else 1  # neighbours in memory are cheaper to visit
     # Momentum costs a few passes over w. That pays where w is short, which is also where samples
     # overlap most and plain sweeps crawl.
     momentum = sweeps > 2 and 2 * len(w) < (b.stop - b.start).sum()
     last_alpha, last_w = (b.alpha.copy(), w.copy()) if momentum else (b.alpha, w)
     last_value, streak, extrapolated = -np.inf, 0, False
     for sweep in range(1, sweeps + 1):
-        seed, visited = _shuffle(order, active, seed), active
+        seed, visited = _shuffle(order, active, run, seed), active
         gap, active, settled = _sweep(b, bounds, w, order, active, settled, scratch)
         if gap <= target or sweep == sweeps:
             break
@@ -79,6 +81,7 @@ def _sweep(
     for position in range(active):
         i = order[position]
         look_ahead(b, order, position, active, w)
+        prefetch(bounds, order[min(position + 2, active - 1)])
         score_atoms(b, i, w, scores)
         base, k = first[i], first[i + 1] - first[i]
         top, second, spent, gained = 0.0, -np.inf, 0.0, 0.0
@@ -189,10 +192,12 @@ def _balance(
 
 
 @leaf
-def _shuffle(order: Ints, n: int, seed: int) -> int:
-    """Fisher-Yates on the first `n` entries, from a 64-bit congruential generator."""
-    for j in range(n - 1, 0, -1):
+def _shuffle(order: Ints, n: int, run: int, seed: int) -> int:
+    """Fisher-Yates on runs of the first `n` entries, from a 64-bit congruential generator."""
+    for j in range(n // run - 1, 0, -1):
         seed = seed * 6364136223846793005 + 1442695040888963407
         other = (((seed >> 33) & 0x7FFFFFFF) * (j + 1)) >> 31
-        order[j], order[other] = order[other], order[j]
+        for k in range(run):
+            a, b = j * run + k, other * run + k
+            order[a], order[b] = order[b], order[a]
     return seed

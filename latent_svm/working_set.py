@@ -20,6 +20,7 @@ class WorkingSet:
         self.bounds = bounds
         self.w = np.zeros(size)
         self._zeros = np.zeros(size)
+        self.sweeps = 1  # between calls of the oracle; adapted by the solver
         self._clear()
 
     def _clear(self) -> None:

@@ -74,7 +74,7 @@ def _table(matrix: Any, edges: Ints, width: int | None, intercept: bool) -> Tabl
         indices = csr.indices.astype(np.uint32)
         rows = Rows(csr.indptr.astype(np.int64), indices, csr.data.astype(np.float64))
     else:
-        rows = Rows(*_compress(np.ascontiguousarray(matrix)))
+        rows = _compress(np.ascontiguousarray(matrix))
     if not np.isfinite(rows.values).all():
         raise ValueError("X holds NaN or infinity.")
     if intercept:
@@ -87,20 +87,22 @@ def _table(matrix: Any, edges: Ints, width: int | None, intercept: bool) -> Tabl
     return Table(rows, edges, int(matrix.shape[1]))
 
 
-@kernel
-def _compress(dense: Floats) -> tuple[Ints, Array, Floats]:
-    total = 0
-    for value in dense.ravel():
-        total += value != 0
+def _compress(dense: Floats) -> Rows:
+    total = np.count_nonzero(dense != 0)
     indptr = np.zeros(len(dense) + 1, np.int64)
-    indices, values = np.empty(total + 1, np.uint32), np.empty(total + 1)
+    indices, values = np.empty(total + 1, np.uint32), np.empty(total + 1)  # NumPy's get huge pages
+    _copy_non_zeros(dense, indptr, indices, values)
+    return Rows(indptr, indices[:total], values[:total])
+
+
+@kernel
+def _copy_non_zeros(dense: Floats, indptr: Ints, indices: Array, values: Floats) -> None:
     used = np.uint64(0)
     for r in range(len(dense)):
         for f in range(dense.shape[1]):
             indices[used], values[used] = f, dense[r, f]  # overwritten if zero: no branch
             used += np.uint64(dense[r, f] != 0)
         indptr[r + 1] = used
-    return indptr, indices[:total], values[:total]
 
 
 @leaf

@@ -102,9 +102,10 @@ def test_malformed_sparse_matrices(form, part, value):
 
 
 _BOUNDS = """
-from latent_svm import LatentSSVM, blocks, jit
+from latent_svm import LatentSSVM, blocks, pairwise
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
-blocks.LONG, blocks.prefetch = 0, lambda array, index: None
+blocks.LONG = 0
+blocks.prefetch = pairwise.prefetch = lambda array, index: None
 for name in CONVEX + LATENT:
     svm = LatentSSVM(make(name, 0).model, tol=0.05, max_rounds=2, warm_start=True, random_state=0)
     for seed, n in enumerate((12, 6, 15)):
