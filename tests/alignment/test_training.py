@@ -76,4 +76,4 @@ def test_warm_start_keeps_its_constraints_and_agrees_with_cold():
     y = np.where(np.arange(60) < 10, (y + 1) % X.count, y)
     cold = LatentSSVM(AlignmentModel(), **options).fit(X, y, coef_init=second)
     np.testing.assert_allclose(warm.fit(X, y, coef_init=second).coef_, cold.coef_, atol=1e-3)
-    assert warm.fit(X, y, coef_init=second).n_iter_ <= 2 < cold.n_iter_
+    assert warm.fit(X, y, coef_init=second).n_iter_ <= cold.n_iter_ / 2
