@@ -6,11 +6,13 @@ right option's, or in a negated question all the others'. A question of type t u
 w_0 + type_scale * w_t.
 """
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from alignment.beam_search import search_beam
 from alignment.exact_search import search_exact
@@ -19,7 +21,8 @@ from alignment.question_types import QUESTION_TYPES
 from alignment.scoring import joint_features
 from latent_svm import BatchModel, Constraints, Problem
 from latent_svm.arrays import Array, Floats, Ints
-from latent_svm.jit import in_parallel
+from latent_svm.choices import ChoiceProblem, Choices, padded, zero_one
+from latent_svm.jit import in_parallel, kernel
 
 SEARCHES = ("exact", "beam", "fixed")
 # Where training starts: match as much as possible, in few sentences that lie close together.
@@ -124,7 +127,7 @@ class AlignmentModel(BatchModel):
         return scores, found
 
 
-class AlignmentProblem(Problem):
+class AlignmentProblem(ChoiceProblem):
     """A key is the rival option, then the structure of whichever hypothesis is not fixed."""
 
     has_latent = True
@@ -135,6 +138,19 @@ class AlignmentProblem(Problem):
         self.exact = model.search != "beam"
         self._row = np.append(0, np.cumsum(X.count))  # of each question's first option in _fixed
         self._fixed = np.full((self._row[-1], len(X.names)), np.nan)
+        self._all = options_of(X, np.arange(len(X)))
+        self._searched = (np.empty(0), np.empty(0), np.empty(0, dtype=np.int64))
+
+    def _best(self, rows: Ints, w: Floats) -> tuple[Floats, Ints]:
+        """`model.best` by row of `_fixed`. No hypothesis is searched twice in a row at one w."""
+        if not np.array_equal(w, self._searched[0]):
+            n, width = self._row[-1], self.model.snippet_size + self.X.parts.words.max()
+            self._searched = (w.copy(), np.full(n, np.nan), np.empty((n, width), dtype=np.int64))
+        _, scores, found = self._searched
+        if len(new := rows[np.isnan(scores[rows])]):
+            asked = (self._all.question[new], self._all.hypothesis[new])
+            scores[new], found[new] = self.model.best(self.X, *asked, w, self.threads)
+        return scores[rows], found[rows]
 
     def carries_over(self, previous: Problem) -> Array:
         """Keys point into the candidates, so those must be the same, and so must the answer."""
@@ -168,7 +184,7 @@ class AlignmentProblem(Problem):
         options, concave = self._options(samples)
         questions, hypotheses = options.question[concave], options.hypothesis[concave]
         rows = self._row[questions] + options.option[concave]
-        scores, found = self.model.best(self.X, questions, hypotheses, w, self.threads)
+        scores, found = self._best(rows, w)
         # Ties, and a beam that has lost the old structure, keep it. NaN means none was fixed yet.
         moved = ~(scores <= self._score(self._fixed[rows], questions, w) + 1e-10)
         self._fixed[rows[moved]] = joint_features(
@@ -177,13 +193,11 @@ class AlignmentProblem(Problem):
         return len(np.unique(questions[moved]))
 
     def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
-        (question, option, hypothesis, edges), concave = self._options(samples)
+        (question, option, _, edges), concave = self._options(samples)
         scores = np.empty(len(question))
-        fixed = self._fixed[(self._row[question] + option)[concave]]
-        scores[concave] = self._score(fixed, question[concave], w)
-        scores[~concave], found = self.model.best(
-            self.X, question[~concave], hypothesis[~concave], w, self.threads
-        )
+        rows = self._row[question] + option
+        scores[concave] = self._score(self._fixed[rows[concave]], question[concave], w)
+        scores[~concave], found = self._best(rows[~concave], w)
         scores *= self.X.sign[question]
         right = edges[:-1] + self.y[samples]
         truth, scores[right] = scores[right], -np.inf
@@ -203,8 +217,44 @@ class AlignmentProblem(Problem):
             X.parts, X.first[samples] + searched, structures, self.model.snippet_size
         )
         d = self._fixed[self._row[samples] + fixed] - psi
-        d = np.hstack([d, self.model.type_scale * d])
-        rows, columns = np.nonzero(d)
-        shift = (columns >= len(X.names)) * X.kind[samples][rows] * len(X.names)
-        indptr = np.searchsorted(rows, np.arange(len(samples) + 1))
-        return Constraints(np.ones(len(samples)), indptr, columns + shift, d[rows, columns])
+        return Constraints(
+            np.ones(len(samples)), *_typed(d, X.kind[samples], self.model.type_scale)
+        )
+
+    def choices(self, w: Floats) -> Choices:
+        X, sign = self.X, self.X.sign[self._all.question]
+        scores, found = self._best(np.arange(self._row[-1]), w)
+
+        def vectors(samples: Ints, options: Ints) -> sparse.csr_array:
+            rows = self._row[samples] + options
+            psi = joint_features(
+                X.parts, self._all.hypothesis[rows], found[rows], self.model.snippet_size
+            )
+            entries = _typed(psi * sign[rows, None], X.kind[samples], self.model.type_scale)
+            return sparse.csr_array(entries[::-1], shape=(len(samples), self.size))
+
+        table = padded(sign * scores, self._row)
+        return Choices(table, self.y, zero_one(table), vectors)
+
+    def relabelled(self, sample: int, option: int, w: Floats) -> Problem:
+        other = copy.copy(self)
+        other.y, other._fixed = self.y.copy(), self._fixed.copy()
+        other.y[sample] = option
+        other.impute(w, np.array([sample]))
+        return other
+
+
+@kernel
+def _typed(psi: Floats, kinds: Ints, scale: float) -> tuple[Ints, Ints, Floats]:
+    """CSR rows that hold psi in the shared weights, and `scale` times it in its type's."""
+    n, width = psi.shape
+    indptr = np.zeros(n + 1, np.int64)
+    indices, values = np.empty(2 * psi.size + 1, np.int64), np.empty(2 * psi.size + 1)
+    used = 0
+    for r in range(n):
+        for offset, factor in ((0, 1.0), ((1 + kinds[r]) * width, 1.0 * scale)):
+            for f in range(width):
+                indices[used], values[used] = offset + f, factor * psi[r, f]
+                used += values[used] != 0
+        indptr[r + 1] = used
+    return indptr, indices[:used], values[:used]

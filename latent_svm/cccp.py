@@ -14,6 +14,7 @@ import numpy as np
 
 from latent_svm.arrays import Floats
 from latent_svm.cutting_planes import Backend, Iterate, evaluate, minimise
+from latent_svm.jit import inner
 from latent_svm.problem import Problem
 from latent_svm.working_set import WorkingSet
 
@@ -83,6 +84,14 @@ class Run:
             yield self._record(number, passes, changes, began)
             if self.settled:
                 return
+
+    def close(self) -> None:
+        """After a stop inside a round, replace the convex bound by the objective itself."""
+        if self.problem.has_latent and not self.round_ended and np.isfinite(self.objective):
+            samples = np.flatnonzero(self.state.bounds)
+            self.problem.impute(self.w, samples)
+            slacks = self.problem.most_violated(self.w, samples)[0].clip(min=0)
+            self.objective = 0.5 * inner(self.w, self.w) + inner(self.state.bounds[samples], slacks)
 
     def _record(self, number: int, passes: int, changes: int, began: float) -> Round:
         seconds = time.perf_counter() - began

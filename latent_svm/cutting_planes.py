@@ -37,7 +37,7 @@ class Iterate:
 
     @property
     def gap(self) -> float:
-        return max(0.0, 1 - self.dual / self.primal) if self.primal > 0 else 0.0
+        return max(1 - self.dual / self.primal, 0.0) if self.primal > 0 else 0.0
 
 
 def separate(problem: Problem, state: WorkingSet, w: Floats, samples: Ints) -> tuple[float, float]:

@@ -22,10 +22,18 @@ from latent_svm import persistence
 from latent_svm.arrays import Floats
 from latent_svm.cccp import Limits, Round, Run
 from latent_svm.cutting_planes import BACKENDS, separate
+from latent_svm.learner import Learner
 from latent_svm.model import BatchModel
 from latent_svm.plain import PlainModel, as_list
 from latent_svm.problem import Problem
-from latent_svm.validation import check_lengths, check_sparse, check_vector, check_weights, count
+from latent_svm.validation import (
+    check_finite,
+    check_lengths,
+    check_sparse,
+    check_vector,
+    check_weights,
+    count,
+)
 from latent_svm.working_set import WorkingSet
 
 
@@ -44,7 +52,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     max_iter : most passes over the data in a round.
     max_rounds : most CCCP rounds.
     n_init : starts for a latent model, all but the first at random; the lowest objective is kept.
-    warm_start : begin from the last fit's weights and dual state.
+    warm_start : keep each fit's dual state, begin the next from it, and impute under its weights.
     solver : "dual", or "cvxpy" for the slow reference.
     n_jobs : threads for compiled inference; -1 is every core. The result does not depend on it.
     callback : called with a `Round` after each pass; a true result stops training.
@@ -101,38 +109,76 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         coef_init: Any = None,
     ) -> Self:
         """Train. The first imputation is `latent_init`, or made under `coef_init` or the model's
-        own guess, which is random for a plain-Python model.
+        own guess, which is random for a plain-Python model. Without latent variables the optimum
+        is unique, and `coef_init` has no effect.
         """
-        self._check_parameters()
-        model = copy.deepcopy(self.model)
-        batch = _as_batch(model)
         names = dict(vars(self))
         try:
-            X = self._samples(batch, X, reset=True)
-            weights = check_weights(sample_weight, check_lengths(X, y, latent_init))
-            batch.initialize(X, y)
-            bounds = self.C * batch.weigh(y, weights)
-            problem = batch.bind(X, y, self._threads())
-            rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+            batch, problem, bounds, rng = self._bind(X, y, sample_weight)
+            check_lengths(X, y, latent_init)
             state = self._first_state(problem, bounds, latent_init, coef_init, rng)
             run = self._best_run(problem, state, rng)
         except BaseException:  # an earlier fit stays as it was, less a dual state now half changed
             self.__dict__.clear()
             self.__dict__.update(names | ({"_last": None} if "_last" in names else {}))
             raise
+        self._keep(batch, run)
+        return self
 
-        self.model_ = model
+    def learner(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        dev: tuple[Any, Any] | None = None,
+        test: tuple[Any, Any] | None = None,
+        coef_init: Any = None,
+    ) -> Learner:
+        """Bind the data for `curricula.train`, which leaves this estimator fitted.
+
+        `dev` and `test` are pairs (X, y) to evaluate on. `n_init` and `warm_start` do not apply.
+        """
+        batch, problem, bounds, rng = self._bind(X, y, sample_weight)
+        data = {}
+        for name, pair in (("train", (X, y)), ("dev", dev), ("test", test)):
+            if pair is not None:
+                check_lengths(*pair)
+                data[name] = (self._samples(batch, pair[0], reset=False), pair[1])
+        if coef_init is None:
+            w = problem.first_weights(bounds, rng) if problem.has_latent else None
+        else:
+            w = problem.from_coef(check_vector(coef_init, problem.size, "coef_init"))
+        w = rng.normal(size=problem.size) if w is None else w
+        return Learner(self, batch, problem, bounds, w, data, rng)
+
+    def _bind(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[BatchModel, Problem, Floats, np.random.Generator]:
+        self._check_parameters()
+        batch = _as_batch(copy.deepcopy(self.model))
+        X = self._samples(batch, X, reset=True)
+        weights = check_weights(sample_weight, check_lengths(X, y))
+        batch.initialize(X, y)
+        bounds = self.C * batch.weigh(y, weights)
+        problem = batch.bind(X, y, self._threads())
+        if problem.size >= 2**32:
+            raise ValueError(f"X and y call for {problem.size} weights; the limit is 2**32 - 1.")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return batch, problem, bounds, rng
+
+    def _keep(self, batch: BatchModel, run: Run) -> None:
+        self.model_ = model = batch.model if isinstance(batch, PlainModel) else batch
         self.__dict__.pop("classes_", None)
         if hasattr(model, "classes_"):
             self.classes_ = model.classes_
-        self.coef_ = problem.to_coef(run.w)
+        self.coef_ = run.problem.to_coef(run.w)
         self.objective_, self.duality_gap_ = run.objective, run.duality_gap
         self.history_ = run.history
         self.n_iter_ = sum(entry.passes for entry in run.history)
         self.interrupted_ = run.interrupted
         self._last = run if self.warm_start and not run.interrupted else None
         self._warn(run)
-        return self
 
     def _first_state(
         self,
@@ -143,8 +189,6 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         rng: np.random.Generator,
     ) -> WorkingSet:
         """Make the first imputation, and take over the last fit's dual state if asked to."""
-        if problem.size >= 2**32:
-            raise ValueError(f"X and y call for {problem.size} weights; the limit is 2**32 - 1.")
         coef = getattr(self, "coef_", None) if self.warm_start else None
         if coef is not None and len(coef) != problem.size:
             raise ValueError(
@@ -162,10 +206,10 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             problem.impute(w, np.flatnonzero(bounds))
 
         last = getattr(self, "_last", None) if self.warm_start else None
-        if last is None:
+        if last is None or last.problem.size != problem.size:
             return WorkingSet(bounds, problem.size)
         state: WorkingSet = last.state
-        carried = problem.carries_over(last.problem)
+        carried = problem.carries_over(last.problem) & (bounds > 0)
         state.rebuild(problem, carried)
         state.set_bounds(bounds)
         if len(state) and len(fresh := np.flatnonzero(~carried & (bounds > 0))):
@@ -180,12 +224,15 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
                     problem.impute(rng.normal(size=problem.size), np.flatnonzero(state.bounds))
                     run = Run(problem, WorkingSet(state.bounds, problem.size))
                 self._descend(run, rng)
+                run.close()
                 best = run if run.objective < best.objective else best
                 if run.stopped:
                     break
         except (KeyboardInterrupt, SystemError) as error:
             if not _is_interrupt(error) or np.isinf(best.objective):
                 raise
+            run.close()
+            best = run if run.objective < best.objective else best
             best.interrupted = True
         return best
 
@@ -216,7 +263,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             message = (
                 f"The objective was still falling after max_rounds={self.max_rounds}; raise it."
             )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def predict(self, X: Any) -> Any:
         """The best output for each sample."""
@@ -241,11 +288,14 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: hasattr(self.model, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
-        """The score of each class, label or candidate; with two classes, the second's lead."""
+        """The score of each class, label or candidate; with two classes, the second's lead.
+
+        Chains have none.
+        """
         batch, X = self._fitted(X)
         if isinstance(batch, PlainModel):
             return [batch.model.decision_function(x, self.coef_) for x in as_list(X)]
-        return self.model_.decision_function(X, self.coef_, self._threads())
+        return cast(Any, batch).decision_function(X, self.coef_, self._threads())
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: over positions for chains, labels for `MultiLabel`, and otherwise samples."""
@@ -274,6 +324,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             check_sparse(X, "X")
         count(X, "X")
         if not batch.tabular:
+            check_finite(X)
             return X
         try:
             return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)

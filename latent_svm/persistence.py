@@ -8,6 +8,7 @@ from typing import Any
 from latent_svm import storage
 from latent_svm.cccp import Round
 from latent_svm.models import BUILT_IN
+from latent_svm.plain import alike
 
 _BY_NAME = {kind.__name__: kind for kind in BUILT_IN}
 
@@ -25,7 +26,7 @@ def save(svm: Any, folder: Path) -> None:
     state = {
         name: value
         for name, value in getattr(model, "__dict__", {}).items()
-        if _storable(value) or given.get(name) is None or type(model) in BUILT_IN
+        if _storable(value) or not alike(value, given.get(name)) or type(model) in BUILT_IN
     }
     kind = {"name": type(model).__name__, "built_in": type(model) in BUILT_IN}
     storage.write(

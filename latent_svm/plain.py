@@ -1,5 +1,6 @@
 """A user's model, written a sample at a time in plain Python, in the form the solver takes."""
 
+import pickle
 from typing import Any
 
 import joblib
@@ -17,6 +18,8 @@ class PlainModel(BatchModel):
     """Wraps an object that has `METHODS` and, if it has latent variables, `latent`."""
 
     def __init__(self, model: Any) -> None:
+        if isinstance(model, type):
+            raise ValueError(f"model must be an instance: write {model.__name__}(), with brackets.")
         missing = [name for name in METHODS if not callable(getattr(model, name, None))]
         if missing:
             raise ValueError(f"model is not a structured model: it lacks {', '.join(missing)}.")
@@ -139,7 +142,19 @@ class PlainProblem(Problem):
 
     def carries_over(self, previous: Problem) -> Mask:
         same = np.zeros(self.n_samples, dtype=bool)
-        if isinstance(previous, PlainProblem):
-            for i, (new, old) in enumerate(zip(self.X, previous.X, strict=False)):
-                same[i] = new is old or joblib.hash(new) == joblib.hash(old)
+        if isinstance(previous, PlainProblem) and alike(self.plain.model, previous.plain.model):
+            for i in range(min(self.n_samples, previous.n_samples)):
+                same[i] = alike(self.X[i], previous.X[i]) and alike(self.y[i], previous.y[i])
         return same
+
+
+def alike(a: Any, b: Any) -> bool:
+    """Whether two objects surely have the same content."""
+    try:
+        return a is b or bool(joblib.hash(a) == joblib.hash(b))
+    except (pickle.PicklingError, TypeError, AttributeError):  # such as a lambda or a local class
+        if hasattr(a, "__dict__") and not callable(a) and type(a) is type(b):
+            return vars(a).keys() == vars(b).keys() and all(
+                alike(value, vars(b)[name]) for name, value in vars(a).items()
+            )
+        return False

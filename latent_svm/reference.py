@@ -11,7 +11,7 @@ def solve_program(state: WorkingSet, target: float, sweeps: int, rng: np.random.
         return
     import cvxpy as cp  # takes a second, so only on request
 
-    owners, rows = state.owners(), state.matrix()
+    owners, rows = state.owners(), state.matrix(np.arange(len(state)))
     used = np.unique(rows.indices)
     used = used if len(used) else np.zeros(1, dtype=np.int64)
     w, slack = cp.Variable(len(used)), cp.Variable(len(state.bounds))

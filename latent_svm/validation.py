@@ -1,10 +1,11 @@
 """Checks on the estimator's arguments. Each error names the argument."""
 
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from latent_svm.arrays import Floats
+from latent_svm.arrays import Array, Floats
 
 
 def count(samples: Any, name: str) -> int:
@@ -13,6 +14,8 @@ def count(samples: Any, name: str) -> int:
         if name != "y":
             raise ValueError(f"{name} is None, where samples are expected.")
         raise ValueError("LatentSSVM requires y to be passed, but the target y is None.")
+    if isinstance(samples, Mapping | Set) and not hasattr(samples, "tocsr"):  # dok is a dict
+        raise ValueError(f"{name} must be a sequence of samples, not a {type(samples).__name__}.")
     shape = getattr(samples, "shape", None)
     if not shape and not hasattr(samples, "__len__") and hasattr(samples, "__array__"):
         shape = np.asarray(samples).shape
@@ -32,6 +35,30 @@ def check_lengths(X: Any, y: Any, latent_init: Any = None) -> int:
         if count(samples, name) != n:
             raise ValueError(f"X has {n} samples but {name} has {count(samples, name)}.")
     return n
+
+
+def check_finite(X: Any) -> None:
+    """Samples may be any objects; those that are arrays of floats are checked."""
+    for part in X if isinstance(X, list | tuple) else [X]:
+        if isinstance(part, np.ndarray) and part.dtype.kind == "f" and not np.isfinite(part).all():
+            raise ValueError("X holds NaN or infinity.")
+
+
+def as_labels(values: Any, name: str) -> Array:
+    """An array, without NumPy's habit of turning a NaN among strings into "nan"."""
+    try:
+        labels = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} is ragged, where single labels are expected.") from None
+    if labels.dtype.kind in "UO" and labels.ndim == 1 and getattr(values, "dtype", "O") == "O":
+        missing = any(
+            value is None or (isinstance(value, float) and value != value) for value in values
+        )
+    else:
+        missing = labels.dtype.kind == "f" and not np.isfinite(labels).all()
+    if missing:
+        raise ValueError(f"{name} holds None, NaN or infinity.")
+    return labels
 
 
 def check_sparse(matrix: Any, name: str) -> None:

@@ -35,6 +35,13 @@ class WorkingSet:
         self._keys: Array = ints
         self._idle = ints
 
+    def __copy__(self) -> "WorkingSet":
+        """One that can be solved without changing this. Only alpha and w are changed in place."""
+        other = object.__new__(WorkingSet)
+        vars(other).update(vars(self))
+        other.w, other.blocks = self.w.copy(), self.blocks._replace(alpha=self.blocks.alpha.copy())
+        return other
+
     def __len__(self) -> int:
         return len(self.blocks.alpha)
 
@@ -60,9 +67,12 @@ class WorkingSet:
             held[asked[same.all(axis=tuple(range(1, same.ndim)))]] = True
         return held
 
-    def matrix(self) -> sparse.csr_array:
-        """The feature differences, a row a constraint."""
-        return as_matrix(expand(self._terms), len(self.w))
+    def matrix(self, constraints: Ints) -> sparse.csr_array:
+        """The feature differences of these constraints, a row each."""
+        t = self._terms
+        indptr, at = ranges(t.indptr, constraints)
+        chosen = Terms(t.cost[constraints], indptr, t.row[at], t.column[at], t.sign[at], *t[5:])
+        return as_matrix(expand(chosen), len(self.w))
 
     def add(self, problem: Problem, samples: Ints, keys: Array) -> None:
         """Take in constraints at dual weight 0, and forget those that have long been idle."""

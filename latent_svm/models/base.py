@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import type_of_target
 
@@ -15,7 +16,7 @@ from latent_svm.arrays import Array, Floats, Ints, Mask
 from latent_svm.model import BatchModel
 from latent_svm.models.rows import Table
 from latent_svm.problem import Problem
-from latent_svm.terms import FactoredProblem
+from latent_svm.terms import FactoredProblem, Terms, as_matrix, expand
 from latent_svm.validation import check_vector
 
 
@@ -37,6 +38,12 @@ class TableProblem(FactoredProblem):
     def split(self, w: Floats) -> tuple[Floats, Floats]:
         cut = self.height * self.columns
         return w[:cut].reshape(self.height, self.columns), w[cut:]
+
+    def placed(self, row: Ints, column: Ints) -> sparse.csr_array:
+        """Each data row in its column of the weights."""
+        ones = np.ones(len(row))
+        terms = Terms(ones, np.arange(len(row) + 1), row, column, ones, self.rows, self.columns)
+        return as_matrix(expand(terms), self.size)
 
     def sum_rows(self, weights: Floats, column: Ints) -> Floats:
         """A table whose columns are weighted sums of the data rows assigned to them."""
@@ -74,12 +81,10 @@ def split_coef(coef: Floats, height: int, columns: int, extra: int = 0) -> tuple
 
 
 def classes_of(y: Array) -> Array:
-    if y.dtype.kind == "f" and not np.isfinite(y).all():
-        raise ValueError("y holds NaN or infinity.")
     try:
         classes = np.unique(y)
     except TypeError:
-        raise ValueError("y mixes labels of different types, or holds None or NaN.") from None
+        raise ValueError("y mixes labels of different types.") from None
     if y.dtype.kind not in "biuU" and type_of_target(classes) not in ("binary", "multiclass"):
         raise ValueError("Unknown label type: y must hold class labels, not continuous values.")
     if len(classes) < 2:

@@ -21,10 +21,11 @@ from latent_svm.models.base import (
     encode,
     split_coef,
 )
-from latent_svm.models.rows import Table, many_rows_each, score_row, score_rows
+from latent_svm.models.rows import Table, many_rows_each, score_row, score_rows, width_of
 from latent_svm.models.viterbi import viterbi
 from latent_svm.problem import Problem
 from latent_svm.terms import Rows, Terms, with_units
+from latent_svm.validation import as_labels
 
 
 class Chain(CompiledModel):
@@ -49,7 +50,7 @@ class Chain(CompiledModel):
     def initialize(self, X: Any, y: Any) -> None:
         if not isinstance(self.n_states, Integral) or self.n_states < 1:
             raise ValueError(f"n_states must be a whole number from 1, not {self.n_states!r}.")
-        self.n_features_ = many_rows_each(X[:1], None, False).width
+        self.n_features_ = width_of(X)
         self.classes_ = classes_of(_flat(y, None, "y"))
 
     def bind(self, X: Any, y: Any, threads: int) -> Problem:
@@ -89,7 +90,7 @@ class LatentChain(Chain):
 
 
 def _flat(sequences: Any, edges: Ints | None, name: str) -> Array:
-    parts = [np.asarray(list(s) if isinstance(s, str) else s) for s in sequences]
+    parts = [as_labels(list(s) if isinstance(s, str) else s, name) for s in sequences]
     for i, part in enumerate(parts):
         if part.ndim != 1 or not len(part):
             raise ValueError(f"{name}[{i}] must be a 1-D array with an entry for each position.")

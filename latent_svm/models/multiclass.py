@@ -3,13 +3,15 @@
 psi(x, y, h) puts instance h of x in the weights of class y. A plain sample is a bag of one.
 """
 
+import copy
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
+from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from latent_svm.arrays import Array, Floats, Ints
+from latent_svm.choices import ChoiceProblem, Choices
 from latent_svm.jit import in_parallel, kernel
 from latent_svm.models.base import (
     CompiledModel,
@@ -27,10 +29,11 @@ from latent_svm.models.rows import (
     one_row_each,
     score_row,
     score_rows,
+    width_of,
 )
 from latent_svm.problem import Problem
-from latent_svm.terms import RankedProblem, Rows, Terms, pairs
-from latent_svm.validation import check_weights
+from latent_svm.terms import RankedProblem, Rows, Terms, pairs, ranges
+from latent_svm.validation import as_labels, check_weights
 
 _LEADERS = 3  # rivals reported a pass
 
@@ -58,8 +61,8 @@ class Multiclass(CompiledModel):
         return one_row_each(X, width, self.fit_intercept)
 
     def initialize(self, X: Any, y: Any) -> None:
-        self.classes_ = classes_of(column_or_1d(y, warn=True))
-        self.n_features_ = self._table(X[:1], None).width
+        self.classes_ = classes_of(column_or_1d(as_labels(y, "y"), warn=True))
+        self.n_features_ = np.shape(X)[-1] if self.tabular else width_of(X)
 
     def weigh(self, y: Any, sample_weight: Floats) -> Floats:
         if self.class_weight is None:
@@ -67,7 +70,10 @@ class Multiclass(CompiledModel):
         y = column_or_1d(y)
         codes, k = encode(y, self.classes_), len(self.classes_)
         if isinstance(self.class_weight, dict):
-            factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+            names = self.classes_.tolist()
+            if set(self.class_weight) - set(names) and set(names) - set(self.class_weight):
+                raise ValueError(f"class_weight names labels that are not in y, which has {names}.")
+            factors = np.array([self.class_weight.get(name, 1.0) for name in names], dtype=float)
         elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
             totals = np.bincount(codes, sample_weight, k)
             factors = totals.sum() / k / np.where(totals > 0, totals, np.inf)
@@ -95,7 +101,7 @@ class Multiclass(CompiledModel):
         return self.classes_[self._scores(X, w)[0].argmax(axis=1)], None
 
     def accuracies(self, y: Any, predicted: Array) -> tuple[Floats, Floats]:
-        return 1.0 * (column_or_1d(y) == predicted), np.ones(len(predicted))
+        return 1.0 * (column_or_1d(as_labels(y, "y")) == predicted), np.ones(len(predicted))
 
 
 class LatentMulticlass(Multiclass):
@@ -116,7 +122,7 @@ class LatentMulticlass(Multiclass):
         return self.classes_[scores[edges[:-1] + instances].argmax(axis=1)], instances
 
 
-class _Bags(TableProblem, RankedProblem):
+class _Bags(TableProblem, RankedProblem, ChoiceProblem):
     """A key is `instance * classes + class`.
 
     The true class's other instances are not constraints. The objective is the same without them,
@@ -161,9 +167,29 @@ class _Bags(TableProblem, RankedProblem):
         in_parallel(work, len(samples), self.threads, grain=2048)
         return violation, keys
 
+    def choices(self, w: Floats) -> Choices:
+        scores = score_rows(self.rows, self.split(w)[0])
+
+        def vectors(samples: Ints, options: Ints) -> sparse.csr_array:
+            edges, rows = ranges(self.edges, samples)
+            best = first_best(scores[rows, np.repeat(options, np.diff(edges))], edges)
+            return self.placed(self.edges[samples] + best, options)
+
+        cost = np.broadcast_to(self.cost, (self.n_samples, *self.cost.shape))
+        return Choices(np.maximum.reduceat(scores, self.edges[:-1]), self.y, cost, vectors)
+
+    def relabelled(self, sample: int, option: int, w: Floats) -> Problem:
+        other = copy.copy(self)
+        other.y, other.instance = self.y.copy(), self.instance.copy()
+        other.y[sample] = option
+        other.impute(w, np.array([sample]))
+        return other
+
     def terms(self, samples: Ints, keys: Ints) -> Terms:
         instance, rival = np.divmod(keys, self.columns)
         first, y = self.edges[samples], self.y[samples]
+        # After y has changed, a kept key may name the true class: it then constrains nothing.
+        instance = np.where(rival == y, self.instance[samples], instance)
         row = np.column_stack([first + self.instance[samples], first + instance])
         return pairs(self.cost[y, rival], self.rows, self.columns, row, np.column_stack([y, rival]))
 

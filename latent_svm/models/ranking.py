@@ -6,11 +6,13 @@ psi(x, y, h) is instance h of candidate y, and any wrong candidate costs 1.
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from latent_svm.arrays import Floats, Ints
+from latent_svm.choices import ChoiceProblem, Choices, padded, zero_one
 from latent_svm.jit import in_parallel, kernel
 from latent_svm.models.base import CompiledModel, TableProblem, check_indices
-from latent_svm.models.rows import Table, first_best, many_rows_each, row_dot, score_rows
+from latent_svm.models.rows import Table, first_best, many_rows_each, row_dot, score_rows, width_of
 from latent_svm.problem import Problem
 from latent_svm.terms import Rows, Terms, pairs
 from latent_svm.validation import check_vector, count
@@ -28,7 +30,7 @@ class Ranking(CompiledModel):
         return Table(rows, np.arange(edges[-1] + 1), width), edges
 
     def initialize(self, X: Any, y: Any) -> None:
-        self.n_features_ = self._table(X[:1], None)[0].width
+        self.n_features_ = width_of(X)
 
     def bind(self, X: Any, y: Any, threads: int) -> Problem:
         table, first = self._table(X, self.n_features_)
@@ -51,12 +53,23 @@ class Ranking(CompiledModel):
         best = first_best(scores, first)
         return best, instances[first[:-1] + best] if isinstance(self, LatentRanking) else None
 
+    def accuracies(self, y: Any, predicted: Ints) -> tuple[Floats, Floats]:
+        right = check_indices(
+            y, np.full(len(predicted), np.inf), "y", "a candidate for each sample"
+        )
+        return 1.0 * (right == predicted), np.ones(len(right))
+
 
 class LatentRanking(Ranking):
     """`X[i][j]` is candidate j of sample i: a matrix with a row an instance.
 
     A candidate scores its best instance, whose index is the latent variable.
     """
+
+    def initialize(self, X: Any, y: Any) -> None:
+        if sparse.issparse(X):
+            raise ValueError("X must hold a list of matrices for each sample.")
+        self.n_features_ = self._table([next(iter(X))], None)[0].width
 
     def _table(self, X: Any, width: int | None) -> tuple[Table, Ints]:
         count(X, "X")
@@ -66,7 +79,7 @@ class LatentRanking(Ranking):
         return many_rows_each(bags, width, False, names), np.cumsum([0, *counts])
 
 
-class _Candidates(TableProblem):
+class _Candidates(TableProblem, ChoiceProblem):
     """A key is the rival's row, counted from the sample's first.
 
     As for bags of a class, the right candidate's other instances are not constraints.
@@ -74,7 +87,7 @@ class _Candidates(TableProblem):
 
     def __init__(self, table: Table, first: Ints, y: Ints, has_latent: bool, threads: int) -> None:
         super().__init__(table._replace(edges=table.edges[first]), table.width, 1, 0, threads)
-        self.has_latent = has_latent
+        self.has_latent, self.bags, self.first, self.y = has_latent, table.edges, first, y
         self.start, self.stop = table.edges[first[:-1] + y], table.edges[first[:-1] + y + 1]
         self.own = self.start.copy()
 
@@ -105,6 +118,25 @@ class _Candidates(TableProblem):
 
         in_parallel(work, len(samples), self.threads, grain=2048)
         return violation, keys
+
+    def choices(self, w: Floats) -> Choices:
+        by_row = score_rows(self.rows, w.reshape(-1, 1)).ravel()
+        best = self.bags[:-1] + first_best(by_row, self.bags)
+
+        def vectors(samples: Ints, options: Ints) -> sparse.csr_array:
+            return self.placed(best[self.first[samples] + options], np.zeros_like(options))
+
+        scores = padded(by_row[best], self.first)
+        return Choices(scores, self.y, zero_one(scores), vectors)
+
+    def relabelled(self, sample: int, option: int, w: Floats) -> Problem:
+        y = self.y.copy()
+        y[sample] = option
+        table = Table(self.rows, self.bags, self.height)
+        other = _Candidates(table, self.first, y, self.has_latent, self.threads)
+        other.own = np.where(y == self.y, self.own, other.own)
+        other.impute(w, np.array([sample]))
+        return other
 
     def terms(self, samples: Ints, keys: Ints) -> Terms:
         rival, own = self.edges[samples] + keys, self.own[samples]

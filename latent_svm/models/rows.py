@@ -50,8 +50,7 @@ def many_rows_each(
     if isinstance(X, np.ndarray) and X.ndim == 3 and X.size:
         matrix = _matrix(X.reshape(-1, X.shape[2]), "X")
         return _table(matrix, np.arange(n + 1) * X.shape[1], width, intercept)
-    if sparse.issparse(X) or getattr(X, "ndim", 1) == 2:
-        raise ValueError("X must be a sequence of 2-D arrays, one a sample, not a single matrix.")
+    _refuse_one_matrix(X)
     names = names or [f"X[{i}]" for i in range(n)]
     parts = list(map(_matrix, X, names))
     for part, name in zip(parts, names, strict=True):
@@ -64,6 +63,17 @@ def many_rows_each(
     else:
         matrix = np.concatenate(parts)
     return _table(matrix, np.cumsum([0, *(part.shape[0] for part in parts)]), width, intercept)
+
+
+def width_of(X: Any) -> int:
+    """The number of features in a sequence of matrices."""
+    _refuse_one_matrix(X)
+    return int(_matrix(next(iter(X)), "X[0]").shape[1])
+
+
+def _refuse_one_matrix(X: Any) -> None:
+    if sparse.issparse(X) or getattr(X, "ndim", 1) == 2:
+        raise ValueError("X must be a sequence of 2-D arrays, one a sample, not a single matrix.")
 
 
 def _table(matrix: Any, edges: Ints, width: int | None, intercept: bool) -> Table:

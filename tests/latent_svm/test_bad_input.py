@@ -8,6 +8,7 @@ from scipy import sparse
 
 from latent_svm import Chain, LatentChain, LatentSSVM, Multiclass, MultiLabel
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
+from tests.latent_svm.toy_models import Bags
 
 every_model = pytest.mark.parametrize("name", CONVEX + LATENT)
 
@@ -104,6 +105,7 @@ def test_malformed_sparse_matrices(form, part, value):
 _BOUNDS = """
 from latent_svm import LatentSSVM, blocks, pairwise
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
+from tests.latent_svm.toy_models import Bags
 blocks.LONG = 0
 blocks.prefetch = pairwise.prefetch = lambda array, index: None
 for name in CONVEX + LATENT:
@@ -119,3 +121,18 @@ def test_kernels_stay_inside_their_arrays():
     env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run([sys.executable, "-c", _BOUNDS], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "y", "message"),
+    [
+        (Multiclass(), np.eye(3), ["a", np.nan, "b"], "y holds None, NaN"),
+        (Multiclass(), np.eye(3), [[0], [1, 2], [0]], "y is ragged"),
+        (Chain(), {0: np.eye(2)}, [[0, 1]], "X must be a sequence"),
+        (Chain(), sparse.coo_array(np.eye(2)), [[0], [1]], "X must be a sequence"),
+        (Bags, np.ones((3, 1, 2)), [0, 1, 2], "with brackets"),
+    ],
+)
+def test_near_misses_are_named(model, X, y, message):
+    with pytest.raises(ValueError, match=message):
+        LatentSSVM(model).fit(X, y)

@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from latent_svm import Chain, LatentSSVM, Multiclass
+from latent_svm import Chain, LatentMulticlass, LatentSSVM, Multiclass
+from tests.latent_svm import toy_models
 from tests.latent_svm.enumeration import make
-from tests.latent_svm.toy_models import Bags, bags
 
 STRICT = LatentSSVM(Multiclass(fit_intercept=True), tol=1e-15, max_iter=60, random_state=0)
 CHECKS = [
@@ -53,10 +53,11 @@ def test_search_over_sequences_of_strings():
 
 
 def test_restarts_keep_the_lowest_objective():
-    X, y = bags(0)
+    X, y = toy_models.bags(0)
     bad = -np.eye(3, 4).ravel()
     one, many = (
-        LatentSSVM(Bags(), n_init=n, random_state=0).fit(X, y, coef_init=bad) for n in (1, 6)
+        LatentSSVM(toy_models.Bags(), n_init=n, random_state=0).fit(X, y, coef_init=bad)
+        for n in (1, 6)
     )
     assert many.objective_ < 0.8 * one.objective_
 
@@ -111,3 +112,28 @@ def test_memory_does_not_grow_with_samples_times_dimensions():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12 * svm.coef_.nbytes  # a dense row a sample would take 5,000 times
+
+
+def test_a_latent_warm_start_with_other_labels_keeps_a_true_certificate():
+    X, y = toy_models.bags(0, n=60)
+    for model in (LatentMulticlass(), toy_models.Bags()):
+        svm = LatentSSVM(model, tol=1e-6, warm_start=True, random_state=0).fit(X, y)
+        weights, other = 1.0 * (np.arange(60) % 4 > 0), np.where(np.arange(60) < 20, y, (y + 1) % 3)
+        svm.fit(X, other, weights)
+        latent = np.einsum("nhf,nf->nh", X, svm.coef_.reshape(3, -1)[other]).argmax(axis=1)
+        assert svm.objective_ == pytest.approx(toy_models.objective(svm.coef_, X, other, weights))
+        assert svm.objective_ == pytest.approx(toy_models.optimum(X, other, weights, latent), 1e-3)
+
+
+def test_the_objective_is_the_true_one_after_a_stop_inside_a_round():
+    X, y = toy_models.bags(0)
+    svm = LatentSSVM(LatentMulticlass(), callback=lambda _: True, random_state=0).fit(X, y)
+    assert svm.objective_ == pytest.approx(toy_models.objective(svm.coef_, X, y, np.ones(30)))
+
+
+def test_a_warm_start_survives_weights_padded_for_new_features():
+    X, y = toy_models.bags(0, size=1)
+    svm = LatentSSVM(Multiclass(), tol=1e-6, warm_start=True).fit(X[:, 0, :3], y)
+    svm.coef_ = np.pad(svm.coef_.reshape(3, 3), ((0, 0), (0, 1))).ravel()
+    cold = toy_models.optimum(X, y, np.ones(30), np.zeros(30, dtype=int))
+    assert svm.fit(X[:, 0], y).objective_ == pytest.approx(cold, rel=1e-5)

@@ -1,4 +1,5 @@
 import json
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -67,3 +68,16 @@ def test_damaged_and_newer_models_are_refused(saved):
     (folder / "model.json").write_text(json.dumps(head | {"format_version": 99}), "utf-8")
     with pytest.raises(ValueError, match="newer"):
         LatentSSVM.load(folder)
+
+
+def test_learned_state_that_cannot_be_stored_is_not_dropped_silently(tmp_path):
+    class Counting(Bags):
+        def __init__(self):
+            self.seen = defaultdict(list)
+
+        def initialize(self, X, y):
+            super().initialize(X, y)
+            self.seen["x"].append(object())
+
+    with pytest.raises(ValueError, match="seen"):
+        LatentSSVM(Counting(), random_state=0).fit(*bags(0)).save(tmp_path)

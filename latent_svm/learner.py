@@ -1,0 +1,190 @@
+"""A `LatentSSVM` trained a pass at a time under changing sample weights, for `curricula`."""
+
+import copy
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from latent_svm.arrays import Floats, Ints
+from latent_svm.cccp import Run
+from latent_svm.choices import ChoiceProblem, Choices, shortlist
+from latent_svm.cutting_planes import BACKENDS, Iterate, separate
+from latent_svm.jit import inner
+from latent_svm.look_ahead import kept_loss, one_step, retrained
+from latent_svm.model import BatchModel
+from latent_svm.problem import Problem
+from latent_svm.validation import check_weights
+from latent_svm.working_set import WorkingSet
+
+if TYPE_CHECKING:
+    from latent_svm.estimator import LatentSSVM
+
+_SWEEPS = 8
+
+
+class Learner:
+    """Made by `LatentSSVM.learner`. Weights multiply each C_i, and the dual state is kept.
+
+    The start `w` serves only the first imputation and selection.
+    """
+
+    pool = 4096
+
+    def __init__(
+        self,
+        estimator: "LatentSSVM",
+        model: BatchModel,
+        problem: Problem,
+        bounds: Floats,
+        w: Floats,
+        data: Mapping[str, tuple[Any, Any]],
+        rng: np.random.Generator,
+    ) -> None:
+        self.estimator, self.n_samples, self.splits = estimator, problem.n_samples, tuple(data)
+        self.loss_scale = bounds
+        self._model, self._problem, self._data, self._rng = model, problem, data, rng
+        self._state = WorkingSet(np.zeros(self.n_samples), problem.size)
+        self._everyone, self._stale = np.arange(self.n_samples), False
+        self._move_to(w)
+
+    def _move_to(self, w: Floats) -> None:
+        self._w = w.copy()
+        self._stale |= self._problem.impute(self._w, self._everyone) > 0
+        self._known: Choices | None = None
+        self._losses: Floats | None = None
+
+    def _admit(self, weights: Any) -> None:
+        bounds = self.loss_scale * check_weights(weights, self.n_samples, "weights")
+        self._state.set_bounds(bounds)
+        if self._stale:
+            self._state.rebuild(self._problem)
+            self._stale = False
+
+    def train_pass(self, weights: Any) -> None:
+        """One call of the oracle on the admitted samples, a few dual sweeps, and an imputation."""
+        self._admit(weights)
+        state = self._state
+        separate(self._problem, state, self._w, np.flatnonzero(state.bounds))
+        BACKENDS[self.estimator.solver](state, 0.0, _SWEEPS, self._rng)
+        self._move_to(state.w)
+
+    def train_steps(self, weights: Any, steps: int) -> None:
+        """Under a budget a step is a pass, and `estimator` is left fitted with no certificate."""
+        for _ in range(steps):
+            self.train_pass(weights)
+        run = Run(self._problem, self._state)
+        run.objective, run.stopped = self.objective(), True
+        run.best = Iterate(self._w.copy(), run.objective, np.nan)
+        self._publish(run)
+
+    def converge(self, weights: Any) -> None:
+        """Run CCCP to its end. `estimator` is then fitted."""
+        self._admit(weights)
+        run = Run(self._problem, self._state)
+        self.estimator._descend(run, self._rng)
+        run.close()
+        self._stale |= run.stopped
+        self._move_to(run.w)
+        self._publish(run)
+
+    def _publish(self, run: Run) -> None:
+        self.estimator._keep(self._model, run)
+        self.estimator._last = None
+
+    @property
+    def _choices(self) -> Choices:
+        if self._known is None:
+            if isinstance(self._problem, ChoiceProblem):
+                self._known = self._problem.choices(self._w)
+            else:
+                self._known = shortlist(self._problem, self._w)
+        return self._known
+
+    def losses(self) -> Floats:
+        if self._losses is None:
+            self._losses = self._problem.most_violated(self._w, self._everyone)[0].clip(min=0)
+        return self._losses.copy()
+
+    def objective(self) -> float:
+        return 0.5 * inner(self._w, self._w) + inner(self._state.bounds, self.losses())
+
+    def parameters(self) -> Floats:
+        return self._problem.to_coef(self._w).copy()
+
+    def evaluate(self, split: str) -> dict[str, float]:
+        right, parts = self._accuracies(split)
+        return {"accuracy": float(right.sum() / parts.sum())}
+
+    def credits(self, split: str) -> Floats:
+        right, parts = self._accuracies(split)
+        return right / parts
+
+    def _accuracies(self, split: str) -> tuple[Floats, Floats]:
+        if split not in self._data:
+            raise ValueError(f"The learner has no {split!r} split; it has {list(self._data)}.")
+        if split == "train" and isinstance(self._problem, ChoiceProblem):
+            right = self._choices.scores.argmax(axis=1) == self._choices.answer
+            return 1.0 * right, np.ones(self.n_samples)
+        X, y = self._data[split]
+        threads = self.estimator._threads()
+        return self._model.accuracies(
+            y, self._model.predict_latent(X, self.parameters(), threads)[0]
+        )
+
+    def costs(self) -> Floats:
+        scores, answer, cost, _ = self._choices
+        return np.asarray(cost[self._everyone, answer, scores.argmax(axis=1)])
+
+    def option_scores(self) -> Floats:
+        return self._choices.scores.copy()
+
+    def option_losses(self) -> Floats:
+        scores, _, cost, _ = self._choices
+        tops = np.column_stack([(scores + cost[:, j]).max(axis=1) for j in range(scores.shape[1])])
+        return np.where(np.isfinite(scores), tops - scores, np.nan)
+
+    def margins(self) -> Floats:
+        scores, own = self.option_scores(), (self._everyone, self._choices.answer)
+        truth, scores[own] = scores[own], -np.inf
+        return np.asarray(truth - scores.max(axis=1))
+
+    def features(self) -> sparse.csr_array:
+        return self._choices.vectors(self._everyone, self._choices.answer)
+
+    def cannot_look_ahead(self, relabelled: bool, exact: bool) -> str | None:
+        if relabelled and exact and not isinstance(self._problem, ChoiceProblem):
+            return "this model's outputs cannot be listed, so it cannot be retrained on each"
+        return None
+
+    def look_ahead(self, samples: Ints, options: Ints | None = None, exact: bool = False) -> Floats:
+        """The rise in the objective from admitting each sample alone, at weight 1.
+
+        With `options`, the total loss after admitting it with that answer, in units of C.
+        """
+        if exact:
+            return self._retrain(samples, options)
+        choices, bounds = self._choices, self.loss_scale[samples]
+        if options is None:
+            return one_step(choices, samples, choices.answer[samples], bounds).rise
+        step = one_step(choices, samples, options, bounds)
+        return (kept_loss(self._state, self._w, step) + bounds * step.loss) / self.estimator.C
+
+    def _retrain(self, samples: Ints, options: Ints | None) -> Floats:
+        problem, max_iter, state = self._problem, self.estimator.max_iter, copy.copy(self._state)
+        state.rebuild(problem)
+        results, admitted = np.empty(len(samples)), state.bounds
+        state, before = retrained(problem, state, admitted, max_iter)
+        for j, i in enumerate(samples):
+            bounds = admitted.copy()
+            bounds[i] = self.loss_scale[i]
+            if options is None:
+                results[j] = retrained(problem, state, bounds, max_iter)[1].primal - before.primal
+                continue
+            if admitted[i] or not isinstance(problem, ChoiceProblem):
+                raise ValueError("Only a listed sample that is not yet admitted can be relabelled.")
+            other = problem.relabelled(i, options[j], self._w)
+            after = retrained(other, state, bounds, max_iter)[1]
+            results[j] = (after.primal - 0.5 * inner(after.w, after.w)) / self.estimator.C
+        return results
