@@ -73,8 +73,15 @@ def _question(row: dict[str, Any], default_id: str, answers: bool, answer_format
         group=optional("group"),
         source=optional("source"),
         category=optional("category"),
+        difficulty=_number(optional("difficulty"), "difficulty"),
         split=split or None,
     )
+
+
+def _number(text: str | None, name: str) -> float | None:
+    if text is not None and not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        raise InputError(f'"{name}" must hold a number, not {text[:40]!r}.')
+    return None if text is None else float(text)
 
 
 def _text(value: Any, name: str) -> str:

@@ -19,6 +19,7 @@ class Question:
     group: str | None = None  # questions of one group are never split apart
     source: str | None = None  # the passage's name, shown with evidence
     category: str | None = None  # for reporting only, such as MCTest's single and multiple
+    difficulty: float | None = None  # orders the curriculum `fixed`; lower is easier
     split: str | None = None
 
     def __post_init__(self) -> None:

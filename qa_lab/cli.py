@@ -64,8 +64,14 @@ def train(
         str | None, Option(help="alignment, sliding-window or sliding-window-distance.")
     ] = None,
     features: Annotated[str | None, Option(help="auto, lexical or linguistic.")] = None,
+    curriculum: Annotated[
+        str | None, Option(metavar="NAME", help="Such as spl-mixed, ensemble+iw+ee or random.")
+    ] = None,
+    protocol: Annotated[
+        str | None, Option(help="A curriculum's pace: quick (20 steps) or paper (1% a step).")
+    ] = None,
     folds: Annotated[int | None, Option(help="Also cross-validate over train and dev.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds the solver.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds the solver and the curriculum.")] = None,
     answer_format: AnswerFormat = None,
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeats.")
@@ -78,6 +84,7 @@ def train(
     from qa_lab import settings, store, training
 
     flags = {"model": model, "features": features, "seed": seed, "answer_format": answer_format}
+    flags |= {"curriculum": curriculum, "protocol": protocol}
     given = settings.gather(config, assignments or (), **flags)
     check_destination(out, store.is_model)
     with showing_progress():

@@ -13,12 +13,17 @@ from typing import Any
 from alignment.features import GROUPS
 from alignment.language import TIERS
 from alignment.model import SEARCHES
+from curricula.compositions import IW_MODES
+from curricula.pacing import PACES
+from curricula.training import BETAS
 from latent_svm.cutting_planes import BACKENDS
 from qa_data.errors import InputError
 from qa_data.jsonl import ANSWER_FORMATS
 from qa_data.parser import DEFAULT_PARSER
 from qa_data.text_files import read_lines
 from qa_data.vectors import DEFAULT_VECTORS
+
+PROTOCOLS = {"quick": 20, "paper": 100}  # steps
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,17 @@ class Settings:
 
     distance_weight: float = 11.0
 
+    curriculum: str = "none"
+    protocol: str = "quick"
+    pace: str = "linear"
+    steps: int = 0
+    batch: int = 0
+    beta: tuple[float, ...] = BETAS
+    iw: str = "sampled"
+    exact: bool = False
+    budget: int = 0
+    leave_out: float = 0.0
+
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
         """Check each value. Text is read as a number or a list where one is wanted."""
@@ -66,6 +82,7 @@ def _one_of(choices: Sequence[str]) -> tuple[Callable[[Any], bool], str]:
 _POSITIVE = (lambda value: value > 0, "a number above 0")
 _COUNT = (lambda value: value > 0, "a whole number above 0")
 _NOT_NEGATIVE = (lambda value: value >= 0, "a number, 0 or more")
+_OPTIONAL_COUNT = (lambda value: value >= 0, "a whole number, or 0 for none")
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "features": _one_of(("auto", *TIERS)),
     "seed": (lambda value: 0 <= value < 2**32, "a whole number from 0 to 4294967295"),
@@ -83,6 +100,15 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "type_scale": _NOT_NEGATIVE,
     "without": (lambda value: set(value) < set(GROUPS), f"some of {', '.join(GROUPS)}"),
     "distance_weight": _NOT_NEGATIVE,
+    "protocol": _one_of(tuple(PROTOCOLS)),
+    "pace": _one_of(tuple(PACES)),
+    "steps": _OPTIONAL_COUNT,
+    "batch": _OPTIONAL_COUNT,
+    "beta": (lambda values: values and all(0 <= v <= 1 for v in values), "numbers from 0 to 1"),
+    "iw": _one_of(IW_MODES),
+    "exact": (lambda _: True, "true or false"),
+    "budget": _OPTIONAL_COUNT,
+    "leave_out": (lambda value: 0 <= value < 1, "a number from 0, below 1"),
 }
 
 
@@ -99,7 +125,11 @@ def _checked(name: str, value: Any, default: Any) -> Any:
 
 def _as_type_of(default: Any, value: Any) -> Any:
     if isinstance(default, tuple):
-        return tuple(value.replace(",", " ").split() if isinstance(value, str) else value)
+        items = value.replace(",", " ").split() if isinstance(value, str) else value
+        items = [items] if isinstance(items, Real) else items
+        return tuple(_as_type_of((*default, "")[0], item) for item in items)
+    if isinstance(default, bool):
+        return bool(("false", "true").index(str(value).lower()))
     accepted = {str: str, int: (str, Integral), float: (str, Real)}[type(default)]
     if isinstance(value, bool) or not isinstance(value, accepted):  # type: ignore[arg-type]
         raise TypeError

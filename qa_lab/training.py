@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from latent_svm.arrays import Floats, Ints
 from qa_data import splits
 from qa_data.progress import track
+from qa_data.records import Question
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.confidence import fit_temperature
+from qa_lab.fitting import check_curriculum, fit
 from qa_lab.metrics import answers_of, credit, summarise
 from qa_lab.model import Model
 from qa_lab.settings import Settings
@@ -54,17 +57,18 @@ def train(
             stacklevel=2,
         )
     answerer = answerer_for(chosen)
+    check_curriculum(answerer, training if fold_of is None else questions)
     prepared = answerer.prepare(questions)
     seconds = {"prepare": time.perf_counter() - began}
 
     report: dict[str, Any] = {}
     if fold_of is not None:
         began = time.perf_counter()
-        scores = out_of_fold_scores(answerer, prepared, answers, fold_of)
+        scores = out_of_fold_scores(answerer, questions, prepared, fold_of)
         report["cross_validation"] = summarise(questions, scores)
         seconds["cross_validation"] = time.perf_counter() - began
     began, n = time.perf_counter(), len(training)
-    report |= answerer.fit(prepared[np.arange(n)], answers[:n])
+    report |= fit(answerer, questions, prepared, np.arange(n), np.arange(n, len(questions)))
     seconds["train"] = time.perf_counter() - began
 
     scores = [reading.scores for reading in answerer.read(prepared)]
@@ -82,13 +86,13 @@ def train(
 
 
 def out_of_fold_scores(
-    answerer: Answerer, prepared: Any, answers: Ints, fold_of: Ints
+    answerer: Answerer, questions: Sequence[Question], prepared: Any, fold_of: Ints
 ) -> list[Floats]:
     k = int(fold_of.max()) + 1
     scores: dict[int, Floats] = {}
     for fold in track(range(k), k, "Cross-validating"):
         inside, outside = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
-        answerer.fit(prepared[inside], answers[inside])
+        fit(answerer, questions, prepared, inside, outside[:0])
         readings = answerer.read(prepared[outside])
         scores.update(zip(outside.tolist(), (r.scores for r in readings), strict=True))
-    return [scores[row] for row in range(len(answers))]
+    return [scores[row] for row in range(len(questions))]

@@ -13,13 +13,23 @@ def training(report: Report) -> Iterator[str]:
         yield f"{split:<18}{accuracy:6.1%} of {report['questions'][split]} questions"
     if "cross_validation" in report:
         yield _accuracy("cross-validation", report["cross_validation"])
+    if "curriculum" in report:
+        yield from _curriculum(report["curriculum"])
     if "history" in report:
         gap = report["duality_gap"]
         certified = "no certified gap" if gap is None else f"duality gap {gap:.1e}"
-        rounds = len(report["history"])
-        yield f"{'objective':<18}{report['objective']:.3f} after round {rounds}, {certified}"
+        rounds = f" after round {len(report['history'])}" if report["history"] else ""
+        yield f"{'objective':<18}{report['objective']:.3f}{rounds}, {certified}"
     times = (f"{name.replace('_', '-')} {s:.1f}" for name, s in report["seconds"].items())
     yield f"{'seconds':<18}{', '.join(times)}"
+
+
+def _curriculum(run: Report) -> Iterator[str]:
+    parts = [run["name"], f"{run['protocol']} protocol", f"{len(run['steps'])} steps"]
+    if run["beta"] is not None:
+        parts.append(f"beta {run['beta']:g}" + " (chosen on dev)" * run["beta_tuned"])
+    yield f"{'curriculum':<18}{', '.join(parts)}"
+    yield f"{'hardest':<18}{', '.join(map(ascii, run['hardest'][:5]))}"
 
 
 def evaluation(name: str, report: Report) -> Iterator[str]:

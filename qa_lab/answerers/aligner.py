@@ -14,6 +14,7 @@ from alignment import AlignmentModel, Language, prepare
 from alignment.model import Reading
 from alignment.packed import Packed
 from alignment.question_types import QUESTION_TYPES
+from curricula import Learner
 from latent_svm import LatentSSVM
 from latent_svm.arrays import Array, Ints
 from qa_data.errors import InputError
@@ -29,6 +30,8 @@ _log = logging.getLogger("qa_lab")
 
 
 class Aligner(Answerer):
+    learns = True
+
     def __init__(self, settings: Settings) -> None:
         paths = {name: Path(getattr(settings, name)) for name in ("parser", "vectors")}
         local: dict[str, Any] = {k: str(p.absolute()) for k, p in paths.items() if p.exists()}
@@ -41,28 +44,34 @@ class Aligner(Answerer):
     def prepare(self, questions: Sequence[Question]) -> Packed:
         return prepare(questions, self.language, self.settings.without)
 
-    def fit(self, prepared: Packed, answers: Ints) -> dict[str, Any]:
+    def _estimator(self, **options: Any) -> LatentSSVM:
         s = self.settings
+        options |= {"tol": s.tol, "max_iter": s.max_iter, "max_rounds": s.max_rounds}
+        options |= {"solver": s.solver, "n_jobs": s.n_jobs, "random_state": s.seed}
+        return LatentSSVM(self.model, s.C, **options)
+
+    def fit(self, prepared: Packed, answers: Ints) -> dict[str, Any]:
         with bar("Training") as step:
-            svm = LatentSSVM(
-                self.model,
-                s.C,
-                tol=s.tol,
-                max_iter=s.max_iter,
-                max_rounds=s.max_rounds,
-                solver=s.solver,
-                n_jobs=s.n_jobs,
-                callback=lambda _: step(),
-                random_state=s.seed,
-            ).fit(prepared, answers, coef_init=self.model.prior(prepared.names))
+            svm = self._estimator(callback=lambda _: step())
+            svm.fit(prepared, answers, coef_init=self.model.prior(prepared.names))
         if svm.interrupted_:
             raise KeyboardInterrupt
+        return self._take(svm, prepared)
+
+    def learner(self, prepared: Packed, answers: Ints, dev: tuple[Any, Ints] | None) -> Learner:
+        start = self.model.prior(prepared.names)
+        return self._estimator().learner(prepared, answers, dev=dev, coef_init=start)
+
+    def adopt(self, learner: Any, prepared: Packed) -> dict[str, Any]:
+        return self._take(learner.estimator, prepared)
+
+    def _take(self, svm: LatentSSVM, prepared: Packed) -> dict[str, Any]:
         self.names, self.weights = prepared.names, svm.coef_.reshape(-1, len(prepared.names))
         history = [
             {name: None if np.isnan(value) else value for name, value in asdict(entry).items()}
             for entry in svm.history_
         ]
-        gap = history[-1]["duality_gap"]
+        gap = None if np.isnan(svm.duality_gap_) else svm.duality_gap_
         return {"objective": svm.objective_, "duality_gap": gap, "history": history}
 
     def read(self, prepared: Packed) -> list[Reading]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from alignment.model import Reading
+from curricula import Learner
 from latent_svm.arrays import Array, Ints
 from qa_data.records import Question
 from qa_lab.settings import Settings
@@ -12,6 +13,8 @@ from qa_lab.settings import Settings
 
 class Answerer(ABC):
     """The defaults suit a model with nothing to learn."""
+
+    learns = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -27,6 +30,14 @@ class Answerer(ABC):
     def fit(self, prepared: Any, answers: Ints) -> dict[str, Any]:
         """Train afresh, and say how it went."""
         return {}
+
+    def learner(self, prepared: Any, answers: Ints, dev: tuple[Any, Ints] | None) -> Learner:
+        """A fresh model for a curriculum to train."""
+        raise NotImplementedError
+
+    def adopt(self, learner: Any, prepared: Any) -> dict[str, Any]:
+        """Take the weights of a trained `learner`, and say how it went."""
+        raise NotImplementedError
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """What to store: entries for `model.json`, and arrays."""

@@ -1,5 +1,7 @@
 """Cross-validation over train and dev. The test split is scored by hand, with `lsvm eval`."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -29,25 +31,25 @@ def test_cross_validation(mctest, tier, target):
     assert result["accuracy"] >= target
 
 
-def test_ablation(mctest):
+@pytest.fixture(scope="module")
+def by_story(mctest):
     questions = [q for s in ("train", "dev") for q in qa_lab.read_split("mctest", s, mctest)]
     story = clusters(questions)
 
-    def by_story(**changes):
+    @cache
+    def accuracies(**changes):
         answerer = answerer_for(Settings.of({"features": "linguistic"} | changes))
         prepared = answerer.prepare(questions)
-        scores = out_of_fold_scores(answerer, prepared, answers_of(questions), folds(questions, 5))
+        scores = out_of_fold_scores(answerer, questions, prepared, folds(questions, 5))
         return 100 * np.bincount(story, credit(scores, answers_of(questions))[0]) / 4
 
-    full = by_story()
-    print(f"\n| everything | {full.mean():.1f} | |")
-    results = []
-    for changes in ABLATIONS:
-        results.append(by_story(**changes))
-        change = results[-1] - full
-        margin = 1.96 * change.std(ddof=1) / np.sqrt(len(change))
-        ((name, value),) = changes.items()
-        print(
-            f"| `{name}={value}` | {results[-1].mean():.1f} | {change.mean():+.1f} ± {margin:.1f} |"
-        )
-    assert all((result != full).any() for result in results[: len(GROUPS)]), "a group does nothing"
+    return accuracies
+
+
+@pytest.mark.parametrize("changes", ABLATIONS, ids=lambda c: "{}={}".format(*next(iter(c.items()))))
+def test_ablation(by_story, changes):
+    result, ((name, value),) = by_story(**changes), changes.items()
+    change = result - by_story()
+    margin = 1.96 * change.std(ddof=1) / np.sqrt(len(change))
+    print(f"\n| `{name}={value}` | {result.mean():.1f} | {change.mean():+.1f} ± {margin:.1f} |")
+    assert name != "without" or change.any(), "the group does nothing"

@@ -165,3 +165,29 @@ def test_dev_that_repeats_train_is_flagged(rows, tmp_path, capsys):
     file = str(write(tmp_path / "q.jsonl", rows[:10]))
     main(["train", "custom", "--data", file, "--dev", file, "--out", str(tmp_path / "m"), *LEXICAL])
     assert "Warning: 10 dev questions are also in train" in capsys.readouterr().err
+
+
+def test_a_curriculum_is_tuned_recorded_and_saved(lsvm, rows, tmp_path):
+    file, out = write(tmp_path / "q.jsonl", rows), tmp_path / "m"
+    train = ("train", "custom", "--data", file, "--out", out, *LEXICAL)
+    report = lsvm(*train, "--curriculum", "ensemble+iw+ee", "--set", "steps=4", "--folds", 2)
+    run = report["curriculum"]
+    assert (run["beta_tuned"], len(run["steps"]), run["steps"][-1]["admitted"]) == (True, 4, 85)
+    assert set(run["hardest"]) < {row["id"] for row in rows}
+    assert lsvm("eval", out)["accuracy"] == report["accuracy"]["dev"]
+    assert run["steps"][-1]["metrics"]["dev"]["accuracy"] == pytest.approx(
+        report["accuracy"]["dev"], abs=0.07
+    )
+
+
+def test_a_fixed_order_comes_from_the_difficulty_field(lsvm, refused, rows, tmp_path):
+    rows = [row | {"split": "dev" if k < 10 else "train"} for k, row in enumerate(rows)]
+    file = write(tmp_path / "q.jsonl", rows)
+    train = ("train", "custom", "--data", file, "--out", tmp_path / "m", *LEXICAL)
+    assert "difficulty" in refused(*train, "--curriculum", "fixed")
+    assert "did you mean spl-hard" in refused(*train, "--curriculum", "splhard")
+    assert "learns nothing" in refused(*train, "--curriculum", "ca", "--model", "sliding-window")
+    write(file, [row | {"difficulty": -k} for k, row in enumerate(rows)])
+    steps = lsvm(*train, "--curriculum", "fixed", "--set", "batch=1")["curriculum"]["steps"]
+    entered = [step["entered"][0] for step in steps]
+    assert entered == [row["id"] for row in rows[::-1] if row["id"] in entered]

@@ -1,0 +1,117 @@
+import copy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from curricula import PAPER_ROWS, SklearnLearner, TorchLearner, curriculum, train
+from tests.curricula.learners import digits, logistic, network
+
+
+@pytest.mark.parametrize("name", [row for row in PAPER_ROWS if row != "ffdb"] + ["teacher"])
+def test_a_network_learns_under_every_row_that_applies(name):
+    history = train(network(), curriculum(name, steps=3, pool=16))
+    assert history.steps[-1].metrics["dev"]["accuracy"] > 0.75
+
+
+def test_ffdb_on_a_network_is_refused_untrained():
+    learner = network()
+    before = learner.parameters()
+    with pytest.raises(ValueError, match=r"ffdb cannot run.*decision boundary"):
+        train(learner, "ffdb")
+    np.testing.assert_array_equal(learner.parameters(), before)
+
+
+def test_a_weight_scales_the_gradient():
+    steps = []
+    for weight in (1, 2):
+        learner = network(optimizer=lambda parameters: torch.optim.SGD(parameters, 0.1))
+        before = learner.parameters()
+        learner.train_pass(weight * (np.arange(150) == 7))
+        steps.append(learner.parameters() - before)
+    assert np.abs(steps[0]).max() > 0.01
+    np.testing.assert_allclose(steps[1], 2 * steps[0], atol=1e-6)
+
+
+def test_a_budget_counts_optimiser_steps():
+    learner = network()
+    train(learner, curriculum("spl-linear", steps=5, budget=37))
+    assert {int(state["step"]) for state in learner.optimizer.state.values()} == {37}
+
+
+def test_one_step_look_ahead_matches_a_small_real_step():
+    learner = network(optimizer=lambda parameters: torch.optim.SGD(parameters, 1e-3))
+    admitted = 1.0 * (np.arange(150) < 30)
+    learner.train_pass(admitted)
+    for i, predicted in zip((40, 41), learner.look_ahead(np.array([40, 41])), strict=True):
+        other, alone = copy.deepcopy(learner), 1.0 * (np.arange(150) == i)
+        other.train_pass(alone)
+        change = (admitted + alone) @ other.losses() - admitted @ learner.losses()
+        assert predicted - learner.losses()[i] == pytest.approx(change - learner.losses()[i], 0.05)
+
+
+@pytest.mark.parametrize(("make", "exact"), [(network, False), (network, True), (logistic, True)])
+def test_looking_ahead_leaves_the_learner_as_it_was(make, exact):
+    results = []
+    for look in (False, True):
+        learner = make(n=40)
+        learner.train_pass(1.0 * (np.arange(40) < 20))
+        for options in (None, np.array([0, 1])) if look else ():
+            learner.look_ahead(np.array([30, 31]), options, exact)
+        learner.train_pass(np.ones(40))
+        results.append(learner.parameters())
+    np.testing.assert_array_equal(*results)
+
+
+def test_any_per_sample_loss_will_do():
+    torch.manual_seed(0)
+    X, loss = torch.randn(64, 3), torch.nn.MSELoss(reduction="none")
+    data = list(zip(X, X.sum(dim=1, keepdim=True), strict=True))
+    learner = TorchLearner(torch.nn.Linear(3, 1), data, loss=loss, lr=0.1, epochs=40)
+    with pytest.raises(ValueError, match="each possible answer"):
+        train(learner, "m2")
+    assert train(learner, "spl-mixed+ee").steps[-1].metrics["train"]["loss"] < 1e-3
+    with pytest.raises(ValueError, match='reduction="none"'):
+        TorchLearner(torch.nn.Linear(3, 1), data, loss=torch.nn.MSELoss())
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        LinearSVC(),
+        RandomForestClassifier(10),
+    ],
+    ids=["pipeline", "no probabilities", "forest"],
+)
+@pytest.mark.parametrize("name", ["spl-mixed+ee", "ensemble+iw"])
+def test_classifiers_end_as_a_plain_fit_would(estimator, name):
+    (X, y), (dev, _) = digits()
+    y = np.array(list("abcd"))[y]
+    learner = SklearnLearner(estimator, X, y)
+    train(learner, curriculum(name, steps=4))
+    key = "logisticregression__sample_weight" if hasattr(estimator, "steps") else "sample_weight"
+    plain = copy.deepcopy(learner.estimator).fit(X, y, **{key: np.ones(150)})
+    np.testing.assert_array_equal(learner.estimator.predict(dev), plain.predict(dev))
+
+
+def test_what_a_classifier_cannot_do_is_refused():
+    with pytest.raises(ValueError, match="sample_weight"):
+        SklearnLearner(KNeighborsClassifier(), *digits()[0])
+    with pytest.raises(ValueError, match="exact=True"):
+        train(logistic(), "cio")
+    history = train(logistic(n=16), curriculum("cio", exact=True, steps=2))
+    assert history.steps[-1].metrics["train"]["accuracy"] == 1
+
+
+def test_importing_loads_no_torch():
+    code = "import sys, curricula; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
