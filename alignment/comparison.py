@@ -5,6 +5,7 @@ The candidate sentences and word pairs are fixed here, without labels or learned
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,16 @@ from alignment.words import Words
 from latent_svm.arrays import Floats, Ints, Mask
 
 MOST_SENTENCES = 30
+
+
+class Retrieved(NamedTuple):
+    """What retrieval knows of a document."""
+
+    score: float
+    best: float  # of any option of the question
+    rank: int
+    title: frozenset[int]  # its stems
+    idf: Floats | None  # of the hypothesis's words, over the whole corpus
 
 
 class Comparison:
@@ -26,11 +37,12 @@ class Comparison:
         rivals: Sequence[Ints],
         passage: Passage,
         parsed: bool,
+        retrieved: Retrieved | None,
     ) -> None:
         """`rivals` holds the stems of each other option's words."""
         self.hypothesis, self.words, self.rivals = hypothesis, words, rivals
         self.passage, self.text, self.parsed = passage, passage.words, parsed
-        self.in_option = option_mask(hypothesis, words)
+        self.in_option, self.retrieved = option_mask(hypothesis, words), retrieved
         self.relations = passage.relate(words)
         self.strength: Floats = np.max(
             [STRENGTH[name] * table for name, table in self.relations.items()], axis=0
@@ -51,6 +63,8 @@ class Comparison:
         spread = (self.by_sentence > 0.7).sum(axis=1)
         n = self.text.n_sentences
         self.idf: Floats = np.log((n + 1) / np.maximum(spread, 1)) / np.log(max(n, 1) + 1)
+        if retrieved and retrieved.idf is not None:
+            self.idf = retrieved.idf
         # Each word's share of its half of the hypothesis.
         self.share = _normalised(self.idf * self.option) + _normalised(self.idf * self.question)
 

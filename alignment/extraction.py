@@ -1,70 +1,109 @@
 """From text to packed arrays: rewrite, annotate, compare, and compute every feature."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from alignment.comparison import Comparison, option_mask
+from alignment.comparison import Comparison, Retrieved, option_mask
+from alignment.evidence import Document, EvidenceSource, Grounds, Item, gather
 from alignment.features import FEATURES, GROUPS
 from alignment.language import Language
 from alignment.packed import Packed, Parts, join_parts
 from alignment.question_types import QUESTION_TYPES
 from alignment.relations import Passage
-from alignment.rewriting import rewrite
 from alignment.words import Vocabulary, Words
 from latent_svm.arrays import Array
-from qa_data.annotation import split_sentences
+from qa_data.annotation import folded, stem
 from qa_data.errors import InputError
 
-Item = tuple[str, str, Sequence[str]]  # passage, question, options
+_CHUNK = 256  # questions whose text is held at once
 
 
-def extract(items: Sequence[Item], language: Language, without: Sequence[str]) -> Iterator[Packed]:
+def extract(
+    items: Sequence[Item], language: Language, without: Sequence[str], source: EvidenceSource | None
+) -> Iterator[Packed]:
     """One `Packed` for each item, which depends on no other item."""
     if unknown := sorted(set(without) - set(GROUPS)):
         raise InputError(f"{unknown[0]!r} is not a feature group; use {', '.join(GROUPS)}.")
-    spans = {text: split_sentences(text) for text in dict.fromkeys(text for text, _, _ in items)}
-    sentences = {text: [text[a:b] for a, b in found] for text, found in spans.items()}
-    hypotheses = [
-        [rewrite(question, o, text) for o in options] for text, question, options in items
-    ]
-    texts = [s for group in sentences.values() for s in group]
-    texts += [h.text for group in hypotheses for h in group]
-    tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))
-    vectors: Mapping[str, Array] | None = None
-    if language.vectors and "vectors" not in without:
-        lemmas = sorted({token.lemma for parsed in tokens.values() for token in parsed})
-        vectors = dict(zip(lemmas, language.vectors.embed(lemmas), strict=True))
-    wordnet = None if "wordnet" in without else language.wordnet
-    vocabulary = Vocabulary()
+    for at in range(0, len(items), _CHUNK):
+        groups = gather(items[at : at + _CHUNK], source)
+        comparer = Comparer(groups, language, without, source)
+        for group in groups:
+            yield _packed(group, comparer.compare(group), without)
 
-    def words(texts: list[str]) -> Words:
-        return Words(texts, [tokens[text] for text in texts], vocabulary)
 
-    last = None
-    for (text, _, _), group in zip(items, hypotheses, strict=True):
-        if text != last:
-            passage = Passage(
-                words(sentences[text]), wordnet, vectors, "coreference" not in without
-            )
-            last = text
-        statements = [words([h.text]) for h in group]
-        stems = [w.stem[option_mask(h, w)] for h, w in zip(group, statements, strict=True)]
-        comparisons = [
-            Comparison(h, statements[k], stems[:k] + stems[k + 1 :], passage, language.parses)
-            for k, h in enumerate(group)
-        ]
-        parts, names = zip(*(_parts(c, without) for c in comparisons), strict=True)
-        candidates = np.concatenate([c.sentences for c in comparisons])
-        yield Packed(
-            names[0],
-            join_parts(parts),
-            spans=np.array(spans[text], dtype=np.int64).reshape(-1, 2)[candidates],
-            first=np.array([0]),
-            count=np.array([len(group)]),
-            kind=np.array([QUESTION_TYPES.index(group[0].kind)]),
-            sign=np.array([-1 if group[0].negated else 1]),
-        )
+class Comparer:
+    """Annotates the text of some questions at once, then compares them one by one."""
+
+    def __init__(
+        self,
+        groups: Sequence[Sequence[Grounds]],
+        language: Language,
+        without: Sequence[str],
+        source: EvidenceSource | None,
+    ) -> None:
+        grounds = [entry for group in groups for entry in group]
+        documents = dict.fromkeys(document for _, found in grounds for document in found)
+        texts = [d.text[a:b] for d in documents for a, b in d.sentences]
+        texts = list(dict.fromkeys([*texts, *(h.text for h, _ in grounds)]))
+        self._tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))
+        self._vectors: Mapping[str, Array] | None = None
+        if language.vectors and "vectors" not in without:
+            lemmas = sorted({token.lemma for parsed in self._tokens.values() for token in parsed})
+            self._vectors = dict(zip(lemmas, language.vectors.embed(lemmas), strict=True))
+        self._wordnet = None if "wordnet" in without else language.wordnet
+        self._coreference, self._parses = "coreference" not in without, language.parses
+        self._vocabulary, self._passage = Vocabulary(), lru_cache(16)(self._read)
+        self._idf: dict[str, float] | None = None
+        if source is not None:
+            asked = (self._words([h.text]) for h, found in grounds if found[0].score)
+            forms = sorted({form for words in asked for form in words.forms})
+            self._idf = dict(zip(forms, source.idf(forms), strict=True))
+
+    def _words(self, texts: Sequence[str]) -> Words:
+        return Words(texts, [self._tokens[text] for text in texts], self._vocabulary)
+
+    def _read(self, sentences: tuple[str, ...]) -> Passage:
+        return Passage(self._words(sentences), self._wordnet, self._vectors, self._coreference)
+
+    def compare(self, group: Sequence[Grounds]) -> list[list[Comparison]]:
+        """By option and document."""
+        statements = [self._words([h.text]) for h, _ in group]
+        stems = [w.stem[option_mask(h, w)] for (h, _), w in zip(group, statements, strict=True)]
+        best = max(documents[0].score for _, documents in group)
+
+        def one(k: int, rank: int, d: Document) -> Comparison:
+            words, retrieved = statements[k], None
+            if self._idf is not None:
+                title = self._vocabulary(map(stem, re.findall(r"\w+", folded(d.section or ""))))
+                idf = np.array([self._idf[form] for form in words.forms]) if d.score else None
+                retrieved = Retrieved(d.score, best, rank, frozenset(title.tolist()), idf)
+            passage = self._passage(tuple(d.text[a:b] for a, b in d.sentences))
+            rivals = stems[:k] + stems[k + 1 :]
+            return Comparison(group[k][0], words, rivals, passage, self._parses, retrieved)
+
+        return [[one(k, *d) for d in enumerate(found)] for k, (_, found) in enumerate(group)]
+
+
+def _packed(
+    group: Sequence[Grounds], comparisons: list[list[Comparison]], without: Sequence[str]
+) -> Packed:
+    flat = [c for some in comparisons for c in some]
+    documents = [document for _, found in group for document in found]
+    parts, names = zip(*(_parts(c, without) for c in flat), strict=True)
+    spans = [d.sentences[s] for d, c in zip(documents, flat, strict=True) for s in c.sentences]
+    return Packed(
+        names[0],
+        join_parts(parts),
+        spans=np.array(spans, dtype=np.int64).reshape(-1, 2),
+        first_document=np.cumsum([0, *map(len, comparisons)]),
+        first=np.array([0]),
+        count=np.array([len(group)]),
+        kind=np.array([QUESTION_TYPES.index(group[0][0].kind)]),
+        sign=np.array([-1 if group[0][0].negated else 1]),
+    )
 
 
 def _parts(c: Comparison, without: Sequence[str]) -> tuple[Parts, tuple[str, ...]]:

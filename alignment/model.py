@@ -9,6 +9,7 @@ w_0 + type_scale * w_t.
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +18,13 @@ from scipy import sparse
 from alignment.beam_search import search_beam
 from alignment.exact_search import search_exact
 from alignment.packed import Packed
+from alignment.pooling import pool, pooled_features
 from alignment.question_types import QUESTION_TYPES
-from alignment.scoring import joint_features
 from latent_svm import BatchModel, Constraints, Problem
 from latent_svm.arrays import Array, Floats, Ints
 from latent_svm.choices import ChoiceProblem, Choices, padded, zero_one
 from latent_svm.jit import in_parallel, kernel
+from latent_svm.terms import ranges
 
 SEARCHES = ("exact", "beam", "fixed")
 # Where training starts: match as much as possible, in few sentences that lie close together.
@@ -33,6 +35,7 @@ _PRIOR = {
     "rarity.share[option]": 1.0,
     "snippet.size": -0.4,
     "snippet.distance": -1.0,
+    "retrieval.bm25": 1.0,
 }
 
 
@@ -57,7 +60,7 @@ class Reading(NamedTuple):
     """One question as the model reads it."""
 
     scores: Floats  # by option
-    snippets: list[Ints]  # by option: the start and end of each chosen sentence in the passage
+    snippets: Ints  # by option and chosen sentence: its document, start and end; -1 pads
 
 
 @dataclass
@@ -65,16 +68,17 @@ class AlignmentModel(BatchModel):
     """`X` is a `Packed`, and `y` holds the index of each right option.
 
     `search="fixed"` keeps the structures that are best under `prior`, to show what learning them
-    is worth.
+    is worth. A hypothesis with several documents scores the mean of its best `pooled`.
     """
 
     snippet_size: int = 3
     search: str = "exact"
     beam_width: int = 5
     type_scale: float = 0.3
+    pooled: int = 1
 
     def initialize(self, X: Packed, y: Any) -> None:
-        if self.search not in SEARCHES or min(self.snippet_size, self.beam_width) < 1:
+        if self.search not in SEARCHES or min(self.snippet_size, self.beam_width, self.pooled) < 1:
             raise ValueError(f"search must be in {SEARCHES}, and sizes and widths at least 1.")
 
     def bind(self, X: Packed, y: Any, threads: int) -> Problem:
@@ -87,11 +91,15 @@ class AlignmentModel(BatchModel):
         options = options_of(X, np.arange(len(X)))
         scores, found = self.best(X, options.question, options.hypothesis, w, threads)
         scores *= X.sign[options.question]
-        firsts = X.parts.first_sentence[options.hypothesis]
-        chosen = found[:, : self.snippet_size]
-        snippets = [X.spans[at + row[row >= 0]] for at, row in zip(firsts, chosen, strict=True)]
-        ranges = zip(options.edges[:-1], options.edges[1:], strict=True)
-        readings = [Reading(scores[a:b], snippets[a:b]) for a, b in ranges]
+        documents, chosen = found[:, :, :1], found[:, :, 1 : 1 + self.snippet_size]
+        firsts = X.parts.first_sentence[
+            X.first_document[options.hypothesis, None, None] + documents
+        ]
+        snippets, real = np.full((*chosen.shape, 3), -1), chosen >= 0
+        snippets[..., 0] = np.where(real, documents, -1)
+        snippets[real, 1:] = X.spans[(firsts + chosen)[real]]
+        snippets = snippets.reshape(len(scores), -1, 3)
+        readings = [Reading(scores[a:b], snippets[a:b]) for a, b in pairwise(options.edges)]
         return np.array([reading.scores.argmax() for reading in readings]), readings
 
     def prior(self, names: Sequence[str]) -> Floats:
@@ -108,23 +116,24 @@ class AlignmentModel(BatchModel):
         self, X: Packed, questions: Ints, hypotheses: Ints, w: Floats, threads: int
     ) -> tuple[Floats, Ints]:
         """M and the structure that attains it, for hypotheses of the given questions."""
-        size, kinds = self.snippet_size, X.kind[questions]
+        edges, rows = ranges(X.first_document, hypotheses)
+        size, kinds = self.snippet_size, np.repeat(X.kind[questions], np.diff(edges))
         weights = self.by_type(X, self.prior(X.names) if self.search == "fixed" else w)
-        scores = np.empty(len(hypotheses))
-        found = np.full((len(hypotheses), size + X.parts.words.max()), -1)
+        scores, found = np.empty(len(rows)), np.full((len(rows), size + X.parts.words.max()), -1)
 
         def work(a: int, b: int) -> None:
-            job = (X.parts, hypotheses[a:b], kinds[a:b], weights, size, scores[a:b], found[a:b])
+            job = (X.parts, rows[a:b], kinds[a:b], weights, size, scores[a:b], found[a:b])
             if self.search == "beam":
                 search_beam(*job, self.beam_width)
             else:
                 search_exact(*job)
 
-        in_parallel(work, len(hypotheses), threads, grain=256)
+        in_parallel(work, len(rows), threads, grain=128)
+        means, structures = pool(scores, found, edges, self.pooled)
         if self.search == "fixed":
-            psi = joint_features(X.parts, hypotheses, found, size)
-            scores = np.einsum("ij,ij->i", psi, self.by_type(X, w)[kinds])
-        return scores, found
+            psi = pooled_features(X, hypotheses, structures, size)
+            means = np.einsum("ij,ij->i", psi, self.by_type(X, w)[X.kind[questions]])
+        return means, structures
 
 
 class AlignmentProblem(ChoiceProblem):
@@ -139,13 +148,14 @@ class AlignmentProblem(ChoiceProblem):
         self._row = np.append(0, np.cumsum(X.count))  # of each question's first option in _fixed
         self._fixed = np.full((self._row[-1], len(X.names)), np.nan)
         self._all = options_of(X, np.arange(len(X)))
+        self._shape = (model.pooled, 1 + model.snippet_size + X.parts.words.max())  # of a structure
         self._searched = (np.empty(0), np.empty(0), np.empty(0, dtype=np.int64))
 
     def _best(self, rows: Ints, w: Floats) -> tuple[Floats, Ints]:
         """`model.best` by row of `_fixed`. No hypothesis is searched twice in a row at one w."""
         if not np.array_equal(w, self._searched[0]):
-            n, width = self._row[-1], self.model.snippet_size + self.X.parts.words.max()
-            self._searched = (w.copy(), np.full(n, np.nan), np.empty((n, width), dtype=np.int64))
+            n = self._row[-1]
+            self._searched = (w.copy(), np.full(n, np.nan), np.empty((n, *self._shape), np.int64))
         _, scores, found = self._searched
         if len(new := rows[np.isnan(scores[rows])]):
             asked = (self._all.question[new], self._all.hypothesis[new])
@@ -157,7 +167,8 @@ class AlignmentProblem(ChoiceProblem):
         same = np.zeros(self.n_samples, dtype=bool)
         if (
             isinstance(previous, AlignmentProblem)
-            and previous.model.snippet_size == self.model.snippet_size
+            and previous._shape == self._shape
+            and np.array_equal(previous.X.first_document, self.X.first_document)
             and all(
                 a is b or np.array_equal(a, b)
                 for a, b in zip(self.X.parts, previous.X.parts, strict=True)
@@ -187,8 +198,8 @@ class AlignmentProblem(ChoiceProblem):
         scores, found = self._best(rows, w)
         # Ties, and a beam that has lost the old structure, keep it. NaN means none was fixed yet.
         moved = ~(scores <= self._score(self._fixed[rows], questions, w) + 1e-10)
-        self._fixed[rows[moved]] = joint_features(
-            self.X.parts, hypotheses[moved], found[moved], self.model.snippet_size
+        self._fixed[rows[moved]] = pooled_features(
+            self.X, hypotheses[moved], found[moved], self.model.snippet_size
         )
         return len(np.unique(questions[moved]))
 
@@ -206,16 +217,14 @@ class AlignmentProblem(ChoiceProblem):
         rival = tops[np.searchsorted(tops, edges[:-1])]
         searched = np.where(self.X.sign[samples] > 0, rival, right)
         structures = found[np.cumsum(~concave)[searched] - 1]
-        return 1 + top - truth, np.column_stack([option[rival], structures])
+        return 1 + top - truth, np.column_stack([option[rival], structures.reshape(len(rival), -1)])
 
     def constraints(self, samples: Ints, keys: Array) -> Constraints:
         X, rival, right = self.X, keys[:, 0], self.y[samples]
         plain = X.sign[samples] > 0
         fixed, searched = np.where(plain, right, rival), np.where(plain, rival, right)
-        structures = np.ascontiguousarray(keys[:, 1:])
-        psi = joint_features(
-            X.parts, X.first[samples] + searched, structures, self.model.snippet_size
-        )
+        structures = keys[:, 1:].reshape(len(keys), *self._shape)
+        psi = pooled_features(X, X.first[samples] + searched, structures, self.model.snippet_size)
         d = self._fixed[self._row[samples] + fixed] - psi
         return Constraints(
             np.ones(len(samples)), *_typed(d, X.kind[samples], self.model.type_scale)
@@ -227,8 +236,8 @@ class AlignmentProblem(ChoiceProblem):
 
         def vectors(samples: Ints, options: Ints) -> sparse.csr_array:
             rows = self._row[samples] + options
-            psi = joint_features(
-                X.parts, self._all.hypothesis[rows], found[rows], self.model.snippet_size
+            psi = pooled_features(
+                X, self._all.hypothesis[rows], found[rows], self.model.snippet_size
             )
             entries = _typed(psi * sign[rows, None], X.kind[samples], self.model.type_scale)
             return sparse.csr_array(entries[::-1], shape=(len(samples), self.size))

@@ -13,13 +13,16 @@ from latent_svm.arrays import Array, Ints
 
 
 class Parts(NamedTuple):
-    """The candidate parts of every hypothesis. Each `first_x[i] .. first_x[i + 1]` is a range."""
+    """The candidate parts of every comparison of a hypothesis with a document.
 
-    whole: Array  # features, a row a hypothesis
+    Each `first_x[i] .. first_x[i + 1]` is a range.
+    """
+
+    whole: Array  # features, a row a comparison
     words: Ints  # how many of its words have a pair
-    first_sentence: Ints  # by hypothesis
+    first_sentence: Ints  # by comparison
     sentence: Array  # features, a row a candidate sentence
-    first_link: Ints  # by hypothesis; its sentences a < b have row b (b - 1) / 2 + a
+    first_link: Ints  # by comparison; its sentences a < b have row b (b - 1) / 2 + a
     link: Array
     first_pair: Ints  # by candidate sentence
     pair: Array
@@ -34,7 +37,8 @@ class Packed:
 
     names: tuple[str, ...]  # in the order of the weights
     parts: Parts
-    spans: Ints  # by candidate sentence: its start and end in the passage
+    spans: Ints  # by candidate sentence: its start and end in its document
+    first_document: Ints  # by hypothesis: its comparisons, as a range
     first: Ints  # by question: its first hypothesis
     count: Ints  # by question: its number of options
     kind: Ints  # by question: an index into QUESTION_TYPES
@@ -48,7 +52,8 @@ class Packed:
         return replace(self, **chosen)
 
     def to_bytes(self) -> bytes:
-        arrays = [*self.parts, self.spans, *(getattr(self, name) for name in _BY_QUESTION)]
+        arrays = [*self.parts, self.spans, self.first_document]
+        arrays += [getattr(self, name) for name in _BY_QUESTION]
         head = json.dumps([self.names, [(a.dtype.str, a.shape) for a in arrays]])
         return zlib.compress(b"".join([head.encode(), b"\n", *(a.tobytes() for a in arrays)]), 1)
 
@@ -66,22 +71,25 @@ class Packed:
 _BY_QUESTION = ("first", "count", "kind", "sign")
 
 
+def _joined_ranges(firsts: Sequence[Ints]) -> Ints:
+    return np.cumsum(np.concatenate([[0], *(a[1:] - a[:-1] for a in firsts)]))
+
+
 def join_parts(pieces: Sequence[Parts]) -> Parts:
     def join(name: str) -> Array:
         arrays = [getattr(piece, name) for piece in pieces]
-        if name.startswith("first_"):
-            return np.cumsum(np.concatenate([[0], *(a[1:] - a[:-1] for a in arrays)]))
-        return np.concatenate(arrays)
+        return _joined_ranges(arrays) if name.startswith("first_") else np.concatenate(arrays)
 
     return Parts(*map(join, Parts._fields))
 
 
 def join(pieces: Sequence[Packed]) -> Packed:
-    offsets = np.cumsum([0, *(len(piece.parts.whole) for piece in pieces)])
+    offsets = np.cumsum([0, *(len(piece.first_document) - 1 for piece in pieces)])
     return Packed(
         pieces[0].names,
         join_parts([piece.parts for piece in pieces]),
         np.concatenate([piece.spans for piece in pieces]),
+        _joined_ranges([piece.first_document for piece in pieces]),
         np.concatenate([piece.first + at for piece, at in zip(pieces, offsets, strict=False)]),
         *(np.concatenate([getattr(p, name) for p in pieces]) for name in _BY_QUESTION[1:]),
     )

@@ -6,17 +6,30 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from alignment.evidence import EvidenceSource, item_of
 from alignment.language import Language
 from alignment.packed import Packed, join
 from qa_data.cache import Cache, digest
 from qa_data.errors import InputError
 from qa_data.records import Question
 
+_LANGUAGE_FILES = (
+    "annotation.py", "english.py", "parser.py", "vector_files.py", "vectors.py", "verbs.txt",
+    "wordnet.py",
+)  # fmt: skip
+_AFTER_FEATURES = ("assignment", "beam_search", "exact_search", "model", "pooling", "scoring")
+
 
 def prepare(
-    questions: Sequence[Question], language: Language, without: Sequence[str] = ()
+    questions: Sequence[Question],
+    language: Language,
+    without: Sequence[str] = (),
+    source: EvidenceSource | None = None,
 ) -> Packed:
-    """`without` names feature groups to leave out. Answers and categories are not read."""
+    """`without` names feature groups to leave out. Answers and categories are not read.
+
+    A question that has no passage gets its text from `source`.
+    """
     if not questions:
         raise InputError("There are no questions; give at least one.")
 
@@ -24,24 +37,18 @@ def prepare(
         from alignment.extraction import extract  # imports NLTK, which a warm cache never needs
 
         items = [tuple(json.loads(item)) for item in missing]
-        return (packed.to_bytes() for packed in extract(items, language, without))
+        return (packed.to_bytes() for packed in extract(items, language, without, source))
 
-    items = [json.dumps([passage_of(q), q.question, q.options]) for q in questions]
-    store = Cache("features", _source_digest(), language.versions(), sorted(without))
+    items = [json.dumps(item_of(question, source)) for question in questions]
+    method = (_source_digest(), language.versions(), sorted(without), source and source.identity())
+    store = Cache("features", *method)
     return join([Packed.from_bytes(value) for value in store.get(items, compute, "Aligning")])
-
-
-def passage_of(question: Question) -> str:
-    if not (question.passage and question.passage.strip()):
-        raise InputError(f"Question {question.id} has no passage to be answered from; add one.")
-    return question.passage
 
 
 @cache
 def _source_digest() -> str:
     """Features are keyed by the code that makes them, so an edit can never meet stale ones."""
-    folders = [Path(str(files(package))) for package in ("alignment", "qa_data")]
-    paths = [
-        p for folder in folders for p in sorted(folder.rglob("*")) if p.suffix in (".py", ".txt")
-    ]
+    paths = sorted(Path(__file__).parent.rglob("*.py"))
+    paths = [path for path in paths if path.stem not in _AFTER_FEATURES]
+    paths += [Path(str(files("qa_data") / name)) for name in _LANGUAGE_FILES]
     return digest([path.read_text("utf-8") for path in paths])

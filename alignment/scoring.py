@@ -22,7 +22,7 @@ def _row_score(table: Array, row: int, w: Floats, at: int) -> float:
 
 @kernel
 def score_parts(p: Parts, h: int, w: Floats) -> tuple[float, Floats, Floats, Floats]:
-    """The scores of hypothesis `h` as a whole, and of its sentences, links and pairs."""
+    """The scores of comparison `h` as a whole, and of its sentences, links and pairs."""
     whole, _, first_sentence, sentence, first_link, link, first_pair, pair, _, _, half = p
     s0, s1 = first_sentence[h], first_sentence[h + 1]
     l0, p0 = first_link[h], first_pair[s0]

@@ -12,10 +12,10 @@ from functools import lru_cache
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from alignment.preparation import passage_of
 from latent_svm.arrays import Array, Floats, Ints
 from qa_data.annotation import folded, plain
 from qa_data.english import FUNCTION_WORDS
+from qa_data.errors import InputError
 from qa_data.records import Question
 
 _STOP_WORDS = FUNCTION_WORDS | ENGLISH_STOP_WORDS
@@ -29,24 +29,29 @@ def _tokens(text: str) -> tuple[Array, Ints]:
     return words, np.array([word.span() for word in found], dtype=np.int64).reshape(-1, 2)
 
 
-def read(question: Question, distance_weight: float) -> tuple[Floats, list[Ints]]:
-    """Each option's score, and the span of its best window (none without a match)."""
-    passage, spans = _tokens(passage_of(question))
+def read(question: Question, distance_weight: float) -> tuple[Floats, Ints]:
+    """Each option's score, and its best window as in `Reading.snippets`."""
+    if not (question.passage and question.passage.strip()):
+        raise InputError(
+            f"Question {question.id} has no passage for a window to slide on; add one."
+        )
+    passage, spans = _tokens(question.passage)
+    windows = np.full((len(question.options), 1, 3), -1)
     if not len(passage):
-        return np.zeros(len(question.options)), [spans] * len(question.options)
+        return np.zeros(len(question.options)), windows
     _, kinds, counts = np.unique(passage, return_inverse=True, return_counts=True)
     information = np.log1p(1 / counts)[kinds]
     asked = set(_tokens(question.question)[0])
-    scores, windows = [], []
-    for option in question.options:
+    scores = []
+    for option, window in zip(question.options, windows, strict=True):
         answer = set(_tokens(option)[0])
         width = min(len(asked | answer), len(passage))
         inside = np.array([word in asked or word in answer for word in passage])
         sums = np.convolve(information * inside, np.ones(width), mode="valid")
         at = int(sums.argmax())
         scores.append(sums[at] - distance_weight * _distance(passage, asked, answer - asked))
-        window = [[spans[at, 0], spans[at + width - 1, 1]]] if inside.any() else []
-        windows.append(np.array(window, dtype=np.int64))
+        if inside.any():
+            window[0] = 0, spans[at, 0], spans[at + width - 1, 1]
     return np.array(scores), windows
 
 

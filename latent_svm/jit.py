@@ -64,11 +64,19 @@ def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: i
 
     Each range must write only its own outputs; the result then does not depend on `threads`.
     """
-    pieces = min(4 * threads, n // grain)
+    pieces = min(8 * threads, n // grain)
     if threads == 1 or pieces < 2:
         work(0, n)
         return
     edges = [n * piece // pieces for piece in range(pieces + 1)]
-    with ThreadPoolExecutor(threads) as pool:
-        for job in [pool.submit(work, start, stop) for start, stop in pairwise(edges)]:
-            job.result()
+    waiting = iter(list(pairwise(edges)))
+
+    def drain() -> None:
+        for start, stop in waiting:
+            work(start, stop)
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        helpers = [pool.submit(drain) for _ in range(min(threads, pieces) - 1)]
+        drain()
+        for helper in helpers:
+            helper.result()

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from qa_data.cache import Cache, digest
 from qa_data.english import BASE_FORMS, words
 
-_ABBREVIATIONS = words("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
+ABBREVIATIONS = words("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
 _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 # Words and marks, with clitics apart as in the Penn Treebank.
 _TOKEN = (
     rf"(?i)\w+?(?=n't\b)|n't\b|(?<={_LETTER})'(?:s|re|ve|ll|d|m)\b|\d+(?:[.,:]\d+)+|{_LETTER}+|\S"
 )
 # Text without full stops is cut every 120 words, which bounds the work that a sentence can cause.
-_PIECE = re.compile(r"\S+(?:\s+\S+){0,119}")
+LONGEST_SENTENCE = re.compile(r"\S+(?:\s+\S+){0,119}")
 # One character for one, so that offsets still point into the user's text.
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ")
 
@@ -58,7 +58,11 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
                 spans[-1] = (spans[-1][0], at + end)
             else:
                 spans.append((at + start, at + end))
-    return [piece.span() for start, end in spans for piece in _PIECE.finditer(text, start, end)]
+    return [
+        piece.span()
+        for start, end in spans
+        for piece in LONGEST_SENTENCE.finditer(text, start, end)
+    ]
 
 
 @cache
@@ -66,7 +70,7 @@ def _punkt() -> Any:
     from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
     parameters = PunktParameters()
-    parameters.abbrev_types = set(_ABBREVIATIONS)
+    parameters.abbrev_types = set(ABBREVIATIONS)
     return PunktSentenceTokenizer(parameters)
 
 

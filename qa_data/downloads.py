@@ -1,8 +1,10 @@
 """Data sets that download on first use, checked against their SHA-256."""
 
+import json
 import logging
 import os
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from qa_data.cache import cache_folder
@@ -20,17 +22,14 @@ class Download:
         return self.url.rpartition("/")[2]
 
 
+_LISTED = json.loads((files("qa_data") / "downloads.json").read_text("utf-8"))
 DATA_SETS: dict[str, tuple[Download, ...]] = {
-    "mctest": (
-        Download(
-            "https://mattr1.github.io/mctest/data/MCTest.zip",
-            "31007cfc3a760bc9d3f9aca8579cf5a9408ffc04c34a9c241a26cfb8190ac2d9",
-        ),
-        Download(
-            "https://mattr1.github.io/mctest/data/MCTestAnswers.zip",
-            "820639f8fefba60e0c4a739380e372a82c3a1f52ea7374e3fe3d755408546b45",
-        ),
-    ),
+    name: tuple(
+        Download(f"{address}/{file}", sha256)
+        for address, checksums in entry["files"].items()
+        for file, sha256 in checksums.items()
+    )
+    for name, entry in _LISTED.items()
 }
 
 
@@ -39,8 +38,8 @@ def _download_folder(name: str) -> Path:
 
 
 def _users_copy(name: str) -> Path | None:
-    root = os.environ.get("LSVM_DATA")
-    return Path(root, name) if root and Path(root, name).is_dir() else None
+    root, folder = os.environ.get("LSVM_DATA"), _LISTED[name]["folder"]
+    return Path(root, folder) if root and Path(root, folder).is_dir() else None
 
 
 def staged(name: str) -> Path | None:
@@ -59,7 +58,9 @@ def fetch(name: str) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     folder = _download_folder(name)
     for download in DATA_SETS[name]:
-        cure = "get the file another way and name it with --data"
+        cure = "get it another way and name it with " + (
+            "--corpus" if "corpus" in name else "--data"
+        )
         try:
             with bar(f"Downloading {download.name}"):
                 pooch.retrieve(download.url, download.sha256, download.name, folder)

@@ -1,6 +1,6 @@
 """What the readers produce."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qa_data.errors import InputError
 
@@ -40,6 +40,14 @@ class Question:
                 f"the answer of question {self.id} is {self.answer!r}, but an index must lie in "
                 f"0 to {len(self.options) - 1}."
             )
+
+    def in_grade(self, grade: str | None) -> "Question":
+        """With a school grade as its category and difficulty, where it has none."""
+        if not grade:
+            return self
+        number = float(grade) if grade.isdecimal() else None
+        difficulty = number if self.difficulty is None else self.difficulty
+        return replace(self, category=self.category or f"grade {grade}", difficulty=difficulty)
 
 
 def label(index: int) -> str:

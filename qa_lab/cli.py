@@ -29,12 +29,15 @@ app = typer.Typer(
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 SavedModel = Annotated[Path, Argument(metavar="MODEL", help="A folder that train wrote.")]
 Data = Annotated[Path | None, Option(help="A folder, a zip archive or a question file.")]
+IndexFolder = Annotated[
+    Path | None, Option("--index", metavar="DIR", help="An index, for questions with no passage.")
+]
 AnswerFormat = Annotated[str | None, Option(help="Read answers as: auto, label or text.")]
 
 
 def _show(as_json: bool, result: Any, lines: Iterable[str]) -> None:
     for line in [json.dumps(result)] if as_json else lines:
-        print(line)
+        print(wording.inert(line))
     sys.stdout.flush()
 
 
@@ -54,14 +57,18 @@ def demo(
 @app.command()
 def train(
     task: Annotated[
-        str, Argument(metavar="TASK", help="mctest, or custom for your own questions.")
+        str, Argument(metavar="TASK", help="mctest, science, or custom for your own questions.")
     ],
     out: Annotated[Path, Option(help="The folder to write the model to.")],
     data: Data = None,
     dev: Annotated[Path | None, Option(help="A file of dev questions.")] = None,
     test: Annotated[Path | None, Option(help="A file of test questions, for eval.")] = None,
+    corpus: Annotated[
+        list[Path] | None, Option(help="Documents to index, into --index or the cache; repeats.")
+    ] = None,
+    index: IndexFolder = None,
     model: Annotated[
-        str | None, Option(help="alignment, sliding-window or sliding-window-distance.")
+        str | None, Option(help="alignment, bm25, sliding-window or sliding-window-distance.")
     ] = None,
     features: Annotated[str | None, Option(help="auto, lexical or linguistic.")] = None,
     curriculum: Annotated[
@@ -88,7 +95,9 @@ def train(
     given = settings.gather(config, assignments or (), **flags)
     check_destination(out, store.is_model)
     with showing_progress():
-        trained = training.train(task, data, dev=dev, test=test, folds=folds, **given)
+        trained = training.train(
+            task, data, dev=dev, test=test, corpus=corpus or (), index=index, folds=folds, **given
+        )
     trained.save(out)
     _show(as_json, trained.report, [*wording.training(trained.report), f"Saved to {out}"])
 
@@ -98,6 +107,7 @@ def evaluate(
     folder: SavedModel,
     data: Data = None,
     split: Annotated[str | None, Option(help="train, dev or test.")] = None,
+    index: IndexFolder = None,
     scores: Annotated[Path | None, Option(help="Also write an MCTest score file.")] = None,
     answer_format: AnswerFormat = None,
     as_json: Json = False,
@@ -109,7 +119,7 @@ def evaluate(
     if scores is not None:
         check_score_file(scores, folder)
     with showing_progress():
-        model = load(folder)
+        model = load(folder, index)
         name, questions = questions_to_score(model, data, split, answer_format)
         result = model.evaluate(questions)
         if scores is not None:
@@ -121,6 +131,7 @@ def evaluate(
 def predict(
     folder: SavedModel,
     file: Annotated[Path, Argument(metavar="FILE", help="Questions; they need no answers.")],
+    index: IndexFolder = None,
     as_json: Json = False,
 ) -> None:
     """Answer a file of questions, a JSON line each, with evidence."""
@@ -128,13 +139,46 @@ def predict(
     from qa_lab.model import load
 
     with showing_progress():
-        rows = [asdict(p) for p in load(folder).predict(read_questions(file, answers=False))]
+        questions = read_questions(file, answers=False)
+        rows = [asdict(prediction) for prediction in load(folder, index).predict(questions)]
     _show(as_json, {"predictions": rows}, map(json.dumps, rows))
+
+
+@app.command("index")
+def make_index(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders or archives.")],
+    out: Annotated[Path, Option(help="The folder to write the index to.")],
+    kind: Annotated[
+        str, Option("--format", help="Read every file as this, such as text or sentences.")
+    ] = "auto",
+    as_json: Json = False,
+) -> None:
+    """Index documents, to search them and to answer questions from them."""
+    from retrieval import build_index
+
+    with showing_progress():
+        report = build_index(paths, out, format=kind)
+    _show(as_json, report, [*wording.indexing(report), f"Saved to {out}"])
+
+
+@app.command()
+def search(
+    folder: Annotated[Path, Argument(metavar="DIR", help="An index.")],
+    query: Annotated[str, Argument(metavar="QUERY", help="Plain words.")],
+    unit: Annotated[str, Option(help="sections or sentences.")] = "sections",
+    top: Annotated[int, Option(min=1, help="How many hits to show.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Search an index by BM25."""
+    from retrieval import Index
+
+    hits = list(map(asdict, Index(folder).search([query], top, unit)[0]))
+    _show(as_json, {"hits": hits}, wording.hits(hits))
 
 
 @app.command()
 def fetch(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="mctest or vectors.")] = None,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="As listed without one.")] = None,
     as_json: Json = False,
 ) -> None:
     """List data sets and pretrained models, or download one for use offline."""
@@ -162,7 +206,7 @@ class _ToStandardError(logging.Handler):
 
 
 def _say(message: object) -> None:
-    print(" ".join(str(message).split("\n")), file=sys.stderr)
+    print(wording.inert(" ".join(str(message).split("\n"))), file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

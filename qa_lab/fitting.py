@@ -12,6 +12,7 @@ from qa_data.errors import InputError
 from qa_data.progress import bar
 from qa_data.records import Question
 from qa_data.splits import clusters
+from qa_lab.answerers import kind_of
 from qa_lab.answerers.base import Answerer
 from qa_lab.metrics import answers_of
 from qa_lab.settings import PROTOCOLS, Settings
@@ -49,11 +50,11 @@ def _plan(s: Settings, questions: Sequence[Question]) -> curricula.Curriculum | 
     return plan
 
 
-def check_curriculum(answerer: Answerer, questions: Sequence[Question]) -> None:
+def check_curriculum(s: Settings, questions: Sequence[Question]) -> None:
     """Refuse what cannot work, before any text is prepared."""
-    s = answerer.settings
-    if _plan(s, questions) is not None and not answerer.learns:
+    if not kind_of(s).learns and (s.curriculum != "none" or s.budget or s.leave_out):
         raise InputError(f"The model {s.model} learns nothing, so it takes no curriculum.")
+    _plan(s, questions)
 
 
 def fit(

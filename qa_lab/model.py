@@ -1,5 +1,6 @@
 """A trained model, as its user holds it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -7,21 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from alignment.evidence import Document
 from alignment.model import Reading
 from qa_data.errors import InputError
 from qa_data.records import Question, label
-from qa_lab import store
+from qa_lab import indexes, store
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.confidence import probabilities
 from qa_lab.metrics import TIE, answers_of, summarise
 from qa_lab.settings import Settings
 from qa_lab.tasks import PathName, Source
+from retrieval import Index
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`text` is `passage[start:end]`."""
+    """`start` and `end` place `text` in the passage, or in its section of the index."""
 
     text: str
     source: str
@@ -58,7 +61,10 @@ class Model:
 
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
         """An answer for each question, in order. Known answers are not looked at."""
-        return list(map(self._prediction, questions, self._read(questions)))
+        readings = self._read(questions)
+        choices = list(map(_choice, questions, readings))
+        documents = self._answerer.documents(questions, choices)
+        return list(map(self._prediction, questions, readings, choices, documents))
 
     def evaluate(self, questions: Sequence[Question]) -> dict[str, Any]:
         """`accuracy`, its 95% `interval`, `ndcg` and `questions`, and the same `by_category`."""
@@ -69,7 +75,9 @@ class Model:
     def save(self, folder: PathName) -> None:
         """Write the model. An earlier model there is replaced, and anything else refused."""
         entries, arrays = self._answerer.state()
+        index = self._answerer.index
         head = {
+            "index": index and indexes.whereabouts(index, Path(folder)),
             "source": asdict(self._source),
             "settings": asdict(self.settings),
             "temperature": self._temperature,
@@ -78,13 +86,22 @@ class Model:
         store.write(Path(folder), head | entries, arrays)
 
     def _read(self, questions: Sequence[Question]) -> list[Reading]:
-        return self._answerer.read(self._answerer.prepare(questions)) if len(questions) else []
+        readings = self._answerer.read(self._answerer.prepare(questions)) if len(questions) else []
+        for kind in evidence_kinds(questions) if self._answerer.learns else ():
+            if kind not in self.report["evidence"]:
+                warnings.warn(
+                    f"The model learned no question with evidence from its {kind}, so its answers "
+                    "and confidences for those are less sure.",
+                    stacklevel=3,
+                )
+        return readings
 
-    def _prediction(self, question: Question, reading: Reading) -> Prediction:
-        tied = np.flatnonzero(reading.scores >= reading.scores.max() - TIE).tolist()
-        choice = min(tied, key=question.options.__getitem__)
+    def _prediction(
+        self, question: Question, reading: Reading, choice: int, documents: list[Document]
+    ) -> Prediction:
         confidence = float(probabilities(reading.scores, self._temperature)[choice])
-        passage, source = question.passage or "", question.source or "passage"
+        own = question.source or "passage"
+        spans = [(documents[k], a, b) for k, a, b in reading.snippets[choice].tolist() if k >= 0]
         return Prediction(
             id=question.id,
             answer=question.options[choice],
@@ -94,14 +111,28 @@ class Model:
             abstained=confidence < self.settings.abstain_below,
             scores=reading.scores.tolist(),
             evidence=[
-                Evidence(passage[start:end], source, None, None, start, end)
-                for start, end in reading.snippets[choice].tolist()
+                Evidence(
+                    d.text[a:b], d.source or own, d.section, d.page, d.offset + a, d.offset + b
+                )
+                for d, a, b in spans
             ],
         )
 
 
-def load(folder: PathName) -> Model:
-    """Open a saved model. It runs on the feature tier that it was trained with, or not at all."""
+def _choice(question: Question, reading: Reading) -> int:
+    tied: list[int] = np.flatnonzero(reading.scores >= reading.scores.max() - TIE).tolist()
+    return min(tied, key=question.options.__getitem__)
+
+
+def evidence_kinds(questions: Sequence[Question]) -> list[str]:
+    return sorted({"passage" if (q.passage or "").strip() else "index" for q in questions})
+
+
+def load(folder: PathName, index: PathName | None = None) -> Model:
+    """Open a saved model. It runs on the feature tier that it was trained with, or not at all.
+
+    Questions without a passage are answered from `index`, by default the one it was trained with.
+    """
     path = Path(folder)
     entries, arrays = store.read(path)
     try:
@@ -109,15 +140,18 @@ def load(folder: PathName) -> Model:
             settings = Settings.of(entries["settings"])
         except InputError as error:
             raise ValueError(str(error).rstrip(".")) from None
+        source = Source(**entries["source"])
+        found = None if index is None else Index(index, settings.n_jobs)
+        if found is None and entries["index"]:
+            found = indexes.find_again(entries["index"], source.corpus, path, settings.n_jobs)
         try:
-            answerer = answerer_for(settings)
+            answerer = answerer_for(settings, found)
         except InputError as error:
             raise InputError(
                 f"The model {path} needs the {settings.features} tier: {error}"
             ) from None
         answerer.restore(entries, arrays)
-        source, temperature = Source(**entries["source"]), float(entries["temperature"])
-        return Model(answerer, source, temperature, entries["report"])
+        return Model(answerer, source, float(entries["temperature"]), entries["report"])
     except InputError:  # a resource is missing; the model itself is sound
         raise
     except KeyError as error:

@@ -18,10 +18,11 @@ from curricula.pacing import PACES
 from curricula.training import BETAS
 from latent_svm.cutting_planes import BACKENDS
 from qa_data.errors import InputError
-from qa_data.jsonl import ANSWER_FORMATS
 from qa_data.parser import DEFAULT_PARSER
+from qa_data.rows import ANSWER_FORMATS
 from qa_data.text_files import read_lines
 from qa_data.vectors import DEFAULT_VECTORS
+from retrieval.manifest import UNITS
 
 PROTOCOLS = {"quick": 20, "paper": 100}  # steps
 
@@ -50,6 +51,10 @@ class Settings:
     without: tuple[str, ...] = ()
     parser: str = DEFAULT_PARSER
     vectors: str = DEFAULT_VECTORS
+
+    retrieve: str = "sentences"
+    hits: int = 0
+    pooled: int = 0
 
     distance_weight: float = 11.0
 
@@ -99,6 +104,9 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "beam_width": (lambda value: 1 <= value <= 1000, "a whole number from 1 to 1000"),
     "type_scale": _NOT_NEGATIVE,
     "without": (lambda value: set(value) < set(GROUPS), f"some of {', '.join(GROUPS)}"),
+    "retrieve": _one_of(UNITS),
+    "hits": (lambda value: 0 <= value <= 200, "a whole number up to 200, or 0 for the usual"),
+    "pooled": (lambda value: 0 <= value <= 200, "a whole number up to 200, or 0 for the usual"),
     "distance_weight": _NOT_NEGATIVE,
     "protocol": _one_of(tuple(PROTOCOLS)),
     "pace": _one_of(tuple(PACES)),

@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from qa_data.errors import InputError
 from qa_data.readers import READERS, read_questions, reader_for
 from qa_data.records import SPLITS, Question
 from qa_data.splits import hold_out
+from qa_data.text_files import suffix_of
 
 PathName = str | PathLike[str]
 _log = logging.getLogger("qa_lab")
@@ -28,6 +29,7 @@ class Source:
     dev: str | None = None
     test: str | None = None
     variant: str | None = None  # of MCTest, where the name of `data` tells it
+    corpus: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -36,10 +38,11 @@ class Source:
         data: PathName | None,
         dev: PathName | None = None,
         test: PathName | None = None,
+        corpus: Sequence[PathName] = (),
     ) -> "Source":
         if task not in TASKS:
-            raise InputError(f"The task {task!r} is unknown; use {' or '.join(TASKS)}.")
-        for path in (data, dev, test):
+            raise InputError(f"The task {task!r} is unknown; use {', '.join(TASKS)}.")
+        for path in (data, dev, test, *corpus):
             if path is not None and not Path(path).exists():
                 raise InputError(f"{path} does not exist; check the path.")
         for path in (dev, test):
@@ -48,7 +51,8 @@ class Source:
         data, dev, test = (
             None if p is None else str(Path(p).absolute()) for p in (data, dev, test)
         )
-        return cls(task, data, dev, test, mctest.variant_of(Path(data or "")))
+        texts = [str(Path(path).absolute()) for path in corpus]
+        return cls(task, data, dev, test, mctest.variant_of(Path(data or "")), texts)
 
     def read(self, split: str, answer_format: str = "auto") -> list[Question]:
         """The split's questions; none if there is no such split."""
@@ -81,6 +85,15 @@ def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
     return mctest.read_split(path, split, source.variant or "mc500", missing_ok=split == "dev")
 
 
+def _science(source: Source, split: str, answer_format: str) -> list[Question]:
+    path = Path(source.data) if source.data else downloads.fetch("science")
+    if path.is_dir() and (path / "elementary-feb2016").is_dir():
+        path /= "elementary-feb2016"
+    if path.is_dir():  # the later release may lie beside it, for its grades
+        path = next(path.glob("*Feb2016*Train.tsv"), path)
+    return _custom(replace(source, data=str(path)), split, answer_format)
+
+
 def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
     if source.data is None:
         raise InputError("The task custom needs your questions; name their file with --data.")
@@ -108,7 +121,7 @@ def _word(name: str) -> re.Pattern[str]:
 def _train_file(path: Path) -> Path:
     if not path.is_dir():
         return path
-    files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in READERS]
+    files = [file for file in sorted(path.iterdir()) if suffix_of(file) in READERS]
     found = [file for file in files if _word("train").search(file.stem)]
     if len(found) != 1:
         raise InputError(
@@ -127,5 +140,6 @@ def _sibling(train: Path, split: str) -> Path | None:
 
 TASKS: dict[str, Callable[[Source, str, str], list[Question]]] = {
     "mctest": _mctest,
+    "science": _science,
     "custom": _custom,
 }

@@ -3,20 +3,24 @@
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
-from qa_data import splits
+from qa_data import downloads, splits
 from qa_data.progress import track
 from qa_data.records import Question
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.confidence import fit_temperature
 from qa_lab.fitting import check_curriculum, fit
+from qa_lab.indexes import index_of
 from qa_lab.metrics import answers_of, credit, summarise
-from qa_lab.model import Model
+from qa_lab.model import Model, evidence_kinds
 from qa_lab.settings import Settings
 from qa_lab.tasks import PathName, Source
 
@@ -27,15 +31,21 @@ def train(
     *,
     dev: PathName | None = None,
     test: PathName | None = None,
+    corpus: PathName | Sequence[PathName] = (),
+    index: PathName | None = None,
     folds: int | None = None,
     **settings: Any,
 ) -> Model:
     """Train on the task's train split. The test split is never scored.
 
+    Questions without a passage are answered from `index`. A `corpus` is indexed first, into
+    `index` if that is given and otherwise into the cache.
+
     `folds` adds cross-validation, grouped by passage, over train and dev to the model's `report`.
     """
     began = time.perf_counter()
-    source = Source.of(task, data, dev, test)
+    corpus = [corpus] if isinstance(corpus, str | PathLike) else corpus
+    source = Source.of(task, data, dev, test, corpus)
     chosen = Settings.of(({"distance_weight": 10} if source.variant == "mc160" else {}) | settings)
     training = source.require("train", chosen.answer_format)
     questions = training + source.read("dev", chosen.answer_format)
@@ -56,8 +66,11 @@ def train(
             "too high; remove them from one.",
             stacklevel=2,
         )
-    answerer = answerer_for(chosen)
-    check_curriculum(answerer, training if fold_of is None else questions)
+    check_curriculum(chosen, training if fold_of is None else questions)
+    if task == "science" and not corpus and index is None:
+        source = replace(source, corpus=[str(downloads.fetch("science-corpus").absolute())])
+    folder = None if index is None else Path(index)
+    answerer = answerer_for(chosen, index_of(source.corpus, folder, chosen.n_jobs))
     prepared = answerer.prepare(questions)
     seconds = {"prepare": time.perf_counter() - began}
 
@@ -78,6 +91,7 @@ def train(
         "task": task,
         "model": chosen.model,
         "features": answerer.settings.features if chosen.model == "alignment" else None,
+        "evidence": evidence_kinds(training),
         "accuracy": {name: float(part.mean()) for name, part in parts.items()},
         "questions": {name: len(part) for name, part in parts.items()},
         "seconds": seconds,

@@ -1,6 +1,8 @@
 """Results as text for people."""
 
-from collections.abc import Iterator, Mapping
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Report = Mapping[str, Any]
@@ -60,9 +62,37 @@ def demonstration(result: Report) -> Iterator[str]:
         yield f"Evidence: {evidence['text']}"
 
 
+def indexing(report: Report) -> Iterator[str]:
+    yield (
+        f"Indexed {report['sections']:,} sections and {report['sentences']:,} sentences. "
+        f"Sections dropped: {report['duplicates']:,} duplicate, {report['empty']:,} empty."
+    )
+    if report["repeated_ids"]:
+        yield f"Repeated ids made unique: {report['repeated_ids']:,}."
+    if report["unreadable"]:
+        yield f"Files that could not be read to their end: {len(report['unreadable']):,}."
+
+
+def hits(found: Sequence[Report]) -> Iterator[str]:
+    if not found:
+        yield "Nothing was found."
+    for hit in found:
+        yield f"{hit['score']:6.2f}  {place(hit['source'], hit['title'], hit['page'])}"
+        yield f"        {textwrap.shorten(hit['text'], 400, placeholder=' ...')}"
+
+
+def place(source: str, section: str | None, page: int | None) -> str:
+    return ", ".join(filter(None, [source, section, (page and f"page {page}") or None]))
+
+
+def inert(text: str) -> str:
+    """With control characters spelt out, so that a user's text cannot steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text)
+
+
 def parts(statuses: Mapping[str, Report]) -> Iterator[str]:
     for name, status in statuses.items():
-        yield f"{name:<10}{'ready' if status['ready'] else 'missing':<9}{status['detail']}"
+        yield f"{name:<16}{'ready' if status['ready'] else 'missing':<9}{status['detail']}"
 
 
 def examination(report: Report) -> Iterator[str]:

@@ -14,12 +14,18 @@ from collections.abc import Callable, Iterator
 from numpy.typing import ArrayLike
 
 from alignment.comparison import Comparison
-from alignment.features import context, nearness, snippets, syntax, whole, word_pairs
+from alignment.features import context, nearness, retrieved, snippets, syntax, whole, word_pairs
 
 Feature = Callable[[Comparison], Iterator[tuple[str, ArrayLike]]]
 
 FEATURES: dict[str, tuple[Feature, ...]] = {
-    "whole": (whole.windows, whole.distance, whole.missing, whole.option_shape),
+    "whole": (
+        whole.windows,
+        whole.distance,
+        whole.missing,
+        whole.option_shape,
+        retrieved.retrieval,
+    ),
     "sentence": (snippets.sentences,),
     "link": (snippets.links,),
     "pair": (
@@ -34,5 +40,5 @@ FEATURES: dict[str, tuple[Feature, ...]] = {
 
 GROUPS = (
     "match", "rarity", "wordnet", "vectors", "coreference", "type", "context", "nearness",
-    "syntax", "snippet", "discourse", "window", "missing", "option",
+    "syntax", "snippet", "discourse", "window", "missing", "option", "retrieval",
 )  # fmt: skip

@@ -3,17 +3,24 @@
 from qa_data.errors import InputError
 from qa_lab.answerers.aligner import Aligner
 from qa_lab.answerers.base import Answerer
+from qa_lab.answerers.bm25 import BM25
 from qa_lab.answerers.windows import SlidingWindow, SlidingWindowWithDistance
 from qa_lab.settings import Settings
+from retrieval import Index
 
 ANSWERERS: dict[str, type[Answerer]] = {
     "alignment": Aligner,
+    "bm25": BM25,
     "sliding-window": SlidingWindow,
     "sliding-window-distance": SlidingWindowWithDistance,
 }
 
 
-def answerer_for(settings: Settings) -> Answerer:
+def kind_of(settings: Settings) -> type[Answerer]:
     if settings.model not in ANSWERERS:
         raise InputError(f"The model {settings.model!r} is unknown; use {', '.join(ANSWERERS)}.")
-    return ANSWERERS[settings.model](settings)
+    return ANSWERERS[settings.model]
+
+
+def answerer_for(settings: Settings, index: Index | None = None) -> Answerer:
+    return kind_of(settings)(settings, index)

@@ -25,6 +25,7 @@ from qa_data.records import Question
 from qa_data.wordnet import find_wordnet
 from qa_lab.answerers.base import Answerer
 from qa_lab.settings import Settings
+from retrieval import Index
 
 _log = logging.getLogger("qa_lab")
 
@@ -32,17 +33,20 @@ _log = logging.getLogger("qa_lab")
 class Aligner(Answerer):
     learns = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, index: Index | None = None) -> None:
         paths = {name: Path(getattr(settings, name)) for name in ("parser", "vectors")}
         local: dict[str, Any] = {k: str(p.absolute()) for k, p in paths.items() if p.exists()}
-        s = self.settings = replace(settings, features=_tier(settings), **local)
+        s = replace(settings, features=_tier(settings), **local)
+        super().__init__(s, index)
         self.language = Language.of(s.features, s.parser, s.vectors)
-        self.model = AlignmentModel(s.snippet_size, s.search, s.beam_width, s.type_scale)
+        self.model = AlignmentModel(
+            s.snippet_size, s.search, s.beam_width, s.type_scale, self.pooled
+        )
         self.names: tuple[str, ...] = ()
         self.weights = np.empty((1 + len(QUESTION_TYPES), 0))  # shared, then a row a question type
 
     def prepare(self, questions: Sequence[Question]) -> Packed:
-        return prepare(questions, self.language, self.settings.without)
+        return prepare(questions, self.language, self.settings.without, self.source)
 
     def _estimator(self, **options: Any) -> LatentSSVM:
         s = self.settings

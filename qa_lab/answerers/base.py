@@ -4,20 +4,37 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from alignment.evidence import Document, gather, item_of
 from alignment.model import Reading
 from curricula import Learner
 from latent_svm.arrays import Array, Ints
 from qa_data.records import Question
+from qa_lab.index_source import IndexSource
 from qa_lab.settings import Settings
+from retrieval import Index
 
 
 class Answerer(ABC):
     """The defaults suit a model with nothing to learn."""
 
     learns = False
+    usual_pooled = 8  # sentences
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, index: Index | None = None) -> None:
+        s, self.settings, self.index = settings, settings, index
+        hits, pooled = (12, self.usual_pooled) if s.retrieve == "sentences" else (3, 1)
+        self.pooled = (s.pooled or pooled) if index else 1
+        self.source = (
+            IndexSource(index, s.retrieve, s.hits or max(hits, self.pooled)) if index else None
+        )
+
+    def documents(
+        self, questions: Sequence[Question], choices: Sequence[int]
+    ) -> list[list[Document]]:
+        """Those that `Reading.snippets` points into, for one option of each question."""
+        items = [item_of(question, self.source) for question in questions]
+        chosen = [(p, q, [o[k]]) for (p, q, o), k in zip(items, choices, strict=True)]
+        return [group[0][1] for group in gather(chosen, self.source)]
 
     @abstractmethod
     def prepare(self, questions: Sequence[Question]) -> Any:

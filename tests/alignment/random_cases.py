@@ -34,15 +34,15 @@ def hypothesis(rng):
     )
 
 
-def questions(seed, n):
+def questions(seed, n, most_documents=1):
     rng = np.random.default_rng(seed)
     count = rng.integers(2, 5, size=n)
-    parts = join_parts([hypothesis(rng) for _ in range(count.sum())])
+    edges = np.cumsum([0, *rng.integers(1, most_documents + 1, size=count.sum())])
+    parts = join_parts([hypothesis(rng) for _ in range(edges[-1])])
     spans = np.zeros((len(parts.sentence), 2), dtype=np.int64)
     kind, sign = rng.integers(len(QUESTION_TYPES), size=n), rng.choice([1, -1], size=n)
-    return Packed(NAMES, parts, spans, np.cumsum(count) - count, count, kind, sign), rng.integers(
-        count
-    )
+    X = Packed(NAMES, parts, spans, edges, np.cumsum(count) - count, count, kind, sign)
+    return X, rng.integers(count)
 
 
 def all_features(p, h, size):
@@ -73,13 +73,17 @@ def weights_of(w, kind, scale):
     return w[:9] + scale * w[9 * (kind + 1) : 9 * (kind + 2)]
 
 
+def best_score(model, X, h, u):
+    documents = range(*X.first_document[h : h + 2])
+    each = [(all_features(X.parts, d, model.snippet_size) @ u).max() for d in documents]
+    return max(map(np.mean, combinations(each, min(model.pooled, len(each)))))
+
+
 def objective(model, X, y, w, bounds):
     total = 0.5 * w @ w
     for i in range(len(X)):
         u = weights_of(w, X.kind[i], model.type_scale)
         options = range(X.first[i], X.first[i] + X.count[i])
-        s = X.sign[i] * np.array(
-            [(all_features(X.parts, h, model.snippet_size) @ u).max() for h in options]
-        )
+        s = X.sign[i] * np.array([best_score(model, X, h, u) for h in options])
         total += bounds[i] * max(0, 1 + np.delete(s, y[i]).max() - s[y[i]])
     return total

@@ -50,7 +50,7 @@ def test_feature_fires_where_it_should(tier, feature, question, fires, silent):
 def test_every_feature_has_its_own_name_in_a_known_group():
     names = prepare([ask("Who slept?", "Tom", "Anna")], Language.of("linguistic")).names
     assert len(set(names)) == len(names)
-    assert {name.partition(".")[0] for name in names} == set(GROUPS)
+    assert {name.partition(".")[0] for name in names} == set(GROUPS) - {"retrieval"}
 
 
 def test_a_group_can_be_left_out(language):
@@ -66,7 +66,7 @@ def test_snippet_joins_sentences_that_are_not_adjacent(language):
     )
     model = AlignmentModel()
     (reading,) = model.predict_latent(X, model.prior(X.names), 1)[1]
-    assert [passage[a:b] for a, b in reading.snippets[0]] == [
+    assert [passage[a:b] for d, a, b in reading.snippets[0] if d == 0] == [
         "Rex dug a hole.",
         "A bone lay buried there.",
     ]

@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from alignment import AlignmentModel
 from alignment.assignment import assign
 from alignment.model import options_of
-from alignment.scoring import joint_features
-from tests.alignment.random_cases import all_features, questions, weights_of
+from alignment.pooling import pooled_features
+from tests.alignment.random_cases import all_features, best_score, questions, weights_of
 
 seeds = st.integers(0, 10**6)
 
@@ -19,7 +19,7 @@ def search(seed, model):
     w = np.random.default_rng(seed).normal(size=90)  # as many negative weights as positive
     question, _, hypotheses, _ = options_of(X, np.arange(3))
     scores, found = model.best(X, question, hypotheses, w, 1)
-    psi = joint_features(X.parts, hypotheses, found, model.snippet_size)
+    psi = pooled_features(X, hypotheses, found, model.snippet_size)
     for j, h in enumerate(hypotheses):
         u = weights_of(w, X.kind[question[j]], model.type_scale)
         every = all_features(X.parts, h, model.snippet_size)
@@ -32,6 +32,17 @@ def test_exact_search_equals_enumeration(seed, size):
     for score, of_structure, best in search(seed, AlignmentModel(size)):
         assert score == pytest.approx(best)
         assert of_structure == pytest.approx(best)
+
+
+@given(seeds, st.integers(1, 3))
+def test_pooling_over_documents_equals_enumeration(seed, pooled):
+    (X, _), model = questions(seed, 2, most_documents=4), AlignmentModel(2, pooled=pooled)
+    w = np.random.default_rng(seed).normal(size=90)
+    question, _, hypotheses, _ = options_of(X, np.arange(2))
+    scores, found = model.best(X, question, hypotheses, w, 1)
+    for h, psi in enumerate(pooled_features(X, hypotheses, found, 2)):
+        u = weights_of(w, X.kind[question[h]], model.type_scale)
+        assert [scores[h], psi @ u] == pytest.approx([best_score(model, X, h, u)] * 2)
 
 
 @given(seeds, st.integers(1, 3))

@@ -15,7 +15,7 @@ def test_scores_by_hand():
     window = np.array([2 * once + twice, once + twice])
     scores, spans = sliding_window.read(question, 0)
     np.testing.assert_allclose(scores, window)
-    assert passage[slice(*spans[0][0])] == "dogs chase balls"
+    assert passage[slice(*spans[0, 0, 1:])] == "dogs chase balls"
     distance = np.array([(2 + 1) / 2 / 7, 1])
     np.testing.assert_allclose(sliding_window.read(question, 11)[0], window - 11 * distance)
 

@@ -14,7 +14,7 @@ from qa_lab.settings import Settings
 from qa_lab.training import out_of_fold_scores
 
 ABLATIONS = [
-    *({"without": group} for group in GROUPS),
+    *({"without": group} for group in GROUPS if group != "retrieval"),
     {"without": "context,nearness,syntax"},
     {"search": "fixed"},
     {"search": "beam"},

@@ -1,0 +1,1 @@
+"""Documents in the forms that people have them, as a stream of sections."""

@@ -1,0 +1,74 @@
+"""HTML and Markdown, split at their headings."""
+
+import re
+from collections.abc import Iterator
+from html.parser import HTMLParser
+
+from markdown_it import MarkdownIt
+
+from qa_data.corpus.sections import Section, gathered, tidy
+from qa_data.english import words
+from qa_data.text_files import File, read_lines
+
+_UNREAD = words("script style nav footer noscript template svg title button select")
+_HEADINGS = words("h1 h2 h3 h4 h5 h6")
+_BLOCKS = words(
+    "p div li ul ol dl dt dd tr table blockquote pre section article aside header main figure "
+    "figcaption caption hr"
+)
+
+
+class _Outline(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[tuple[list[str], list[str]]] = [([], [])]  # the heading's text, the body's
+        self._unread: list[str] = []
+        self._in_heading = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag in _UNREAD:
+            self._unread.append(tag)
+        elif tag in _HEADINGS and not self._unread:
+            self.parts.append(([], []))
+            self._in_heading = True
+        else:
+            self._in_heading &= tag != "p"  # the heading was never closed
+            self._separate(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        while tag in self._unread:
+            self._unread.pop()
+        self._in_heading &= tag not in _HEADINGS
+        self._separate(tag)
+
+    def _separate(self, tag: str) -> None:
+        if tag in _BLOCKS:
+            self.parts[-1][1].append("\n")
+        elif tag in ("br", "td", "th"):
+            self.handle_data(" ")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unread:
+            self.parts[-1][0 if self._in_heading else 1].append(data.replace("\n", " "))
+
+
+def _sections(html: str) -> Iterator[Section]:
+    outline = _Outline()
+    outline.feed(html)
+    outline.close()
+    for heading, body in outline.parts:
+        if (text := "".join(body)).strip():
+            yield from gathered(tidy("".join(heading)), text.split("\n"))
+
+
+def _text(file: File) -> str:
+    return "\n".join(line for _, line in read_lines(file))
+
+
+def read_html(file: File) -> Iterator[Section]:
+    return _sections(_text(file))
+
+
+def read_markdown(file: File) -> Iterator[Section]:
+    body = re.sub(r"(?s)\A---\n\w+:.*?\n---\n", "", _text(file))  # front matter
+    return _sections(MarkdownIt().enable("table").render(body))

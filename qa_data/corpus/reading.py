@@ -1,0 +1,83 @@
+"""Which reader each file of a corpus gets."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from qa_data.archives import files_under, members
+from qa_data.corpus import lines, markup, pdf, plain_text, wiki
+from qa_data.corpus.sections import Section, sentence_spans
+from qa_data.errors import InputError
+from qa_data.progress import track
+from qa_data.text_files import File, stream_lines, suffix_of
+
+FORMATS: dict[str, Callable[[File], Iterator[Section]]] = {
+    "text": plain_text.read_text,
+    "markdown": markup.read_markdown,
+    "html": markup.read_html,
+    "pdf": pdf.read_pdf,
+    "jsonl": lines.read_json_lines,
+    "title-tab-text": lines.read_titled_lines,
+    "sentences": lines.read_sentences,
+    "wikiextractor": wiki.read_wiki,
+}
+_BY_SUFFIX = {
+    ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".xhtml": "html",
+    ".pdf": "pdf", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl",
+    ".tsv": "title-tab-text",
+}  # fmt: skip
+_TEXT = ("", ".txt", ".text", ".rst", ".clean")
+_SAMPLE = 200  # lines
+
+
+def format_of(file: File) -> str:
+    if (suffix := suffix_of(file)) in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if suffix not in _TEXT:
+        raise InputError(f"{file} is of no known kind; convert it, or name its --format.")
+    stream: Any = stream_lines(file)
+    with closing(stream), warnings.catch_warnings(action="ignore"):  # its reader will give them
+        head = [line.rstrip() for _, line in islice(stream, _SAMPLE)]
+    filled = [line for line in head if line] or [""]
+
+    def most(holds: Callable[[str], object], share: float) -> bool:
+        return sum(bool(holds(line)) for line in filled) > share * len(filled)
+
+    if wiki.OPENING.match(filled[0]):
+        return "wikiextractor"
+    if filled[0].startswith('{"'):
+        return "jsonl"
+    if most(lambda line: "\t" in line.lstrip(), 0.8):
+        return "title-tab-text"
+    unbroken = len(filled) >= 0.98 * _SAMPLE and most(lambda line: line[-1] in '.!?"', 0.5)
+    return "sentences" if unbroken and most(lambda s: len(sentence_spans(s)) == 1, 0.7) else "text"
+
+
+def read_corpus(
+    paths: Sequence[Path], format: str, failures: list[str]
+) -> Iterator[tuple[str, Section]]:
+    """Each section, after the name of its file. A bad file is read up to its fault.
+
+    The fault is added to `failures`.
+    """
+    if format not in ("auto", *FORMATS):
+        raise InputError(f"The format {format!r} is unknown; use auto, {', '.join(FORMATS)}.")
+    files = [entry for path in paths for entry in files_under(path)]
+    for outer, path in track(files, len(files), "Indexing files"):
+        try:
+            for name, file in members(outer, path):
+                try:
+                    yield from _read(name, file, format)
+                except InputError as error:
+                    failures.append(str(error))
+        except InputError as error:
+            failures.append(str(error))
+
+
+def _read(name: str, file: File, format: str) -> Iterator[tuple[str, Section]]:
+    sections = FORMATS[format_of(file) if format == "auto" else format](file)
+    yield name, next(sections, Section("", ""))
+    yield from ((name, section) for section in sections)

@@ -1,0 +1,61 @@
+"""What corpus readers produce, and its sentences."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from qa_data.annotation import ABBREVIATIONS, LONGEST_SENTENCE
+
+_LONGEST_SECTION = 30_000  # characters
+# Punkt, which passages get, is too slow for a corpus.
+_BREAK = re.compile(r"""[.!?]["'\u201d\u2019)\]]*(?= +[^\sa-z])|(?=\n)""")
+_LAST_WORD = re.compile(r"[\w.]*$")
+
+
+class Section(NamedTuple):
+    """`text` has a line for each paragraph."""
+
+    title: str
+    text: str
+    page: int | None = None
+    id: str | None = None  # where the file gives one
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())
+
+
+def gathered(title: str, paragraphs: Iterable[str]) -> Iterator[Section]:
+    """One section, or several if it is long. An empty one is kept, so that it can be counted."""
+    held: list[str] = []
+    size = 0
+    for paragraph in filter(None, map(tidy, paragraphs)):
+        for piece in _pieces(paragraph):
+            if held and size + len(piece) > _LONGEST_SECTION:
+                yield Section(title, "\n".join(held))
+                held, size = [], 0
+            held.append(piece)
+            size += len(piece)
+    yield Section(title, "\n".join(held))
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    start = 0
+    if len(paragraph) > _LONGEST_SECTION:
+        for a, b in sentence_spans(paragraph):
+            if b - start > _LONGEST_SECTION and a > start:
+                yield paragraph[start:a].rstrip()
+                start = a
+    yield paragraph[start:]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    ends = [0]
+    for found in _BREAK.finditer(text):
+        at = found.start()
+        last = _LAST_WORD.search(text, max(0, at - 8), at) if found[0] == "." else None
+        word = last[0] if last else ""
+        if word.lower() not in ABBREVIATIONS and not (len(word) == 1 and word.isupper()):
+            ends.append(found.end())
+    pairs = zip(ends, [*ends[1:], len(text)], strict=True)
+    return [piece.span() for a, b in pairs for piece in LONGEST_SENTENCE.finditer(text, a, b)]

@@ -1,0 +1,46 @@
+"""Options written inside a question's text, after marks such as (A), A), A. or (1)."""
+
+import re
+from itertools import islice, pairwise
+from string import ascii_lowercase, ascii_uppercase
+
+from qa_data.errors import InputError
+
+_ALPHABETS = (ascii_uppercase, "123456789", ascii_lowercase)
+_STYLES = (r"\({}\)", r"(?<!\S){}\)", r"(?<!\S){}\.(?=\s)")
+_MOST_READINGS = 200
+
+
+def split_options(text: str) -> tuple[str, list[str]]:
+    """The stem and the options. Marks must come in order, so "fluorine (F)" is not one."""
+    for style in _STYLES:
+        found = [reading for marks in _ALPHABETS for reading in _readings(text, style, marks)]
+        if not found:
+            continue
+        # A stem may itself hold a list or refer to "(A)", so the run that starts last is taken.
+        start = max(len(stem) for stem, *_ in found)
+        found = [parts for parts in found if len(parts[0]) == start]
+        if len(found) > 1:
+            raise InputError("an option's mark occurs twice; give the options in their own fields.")
+        return found[0][0], found[0][1:]
+    raise InputError(
+        'the field "options" is missing, and the question has no marks like (A) and (B); add them.'
+    )
+
+
+def _readings(text: str, style: str, marks: str) -> list[list[str]]:
+    """The longest ways to cut the text at two or more marks in order, with no empty part."""
+    runs: list[list[tuple[int, int]]] = [[(0, 0)]]
+    for mark in marks:
+        spans = [m.span() for m in islice(re.finditer(style.format(mark), text), _MOST_READINGS)]
+        longer = [
+            [*run, (a, b)]
+            for run in runs
+            for a, b in spans
+            if text[run[-1][1] : a].strip() and text[b:].strip()
+        ]
+        if not longer:
+            break
+        runs = longer[-_MOST_READINGS:]
+    cuts = ([*run, (len(text), 0)] for run in runs if len(run) > 2)
+    return [[text[a:b].strip() for (_, a), (b, _) in pairwise(cut)] for cut in cuts]

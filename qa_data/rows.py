@@ -1,0 +1,146 @@
+"""From a row of named fields, of JSON or of a table, to a question."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from qa_data.annotation import folded, plain
+from qa_data.errors import InputError
+from qa_data.json_lines import text_of
+from qa_data.option_marks import split_options
+from qa_data.records import SPLITS, Question, label
+
+ANSWER_FORMATS = ("auto", "label", "text")
+# Each field's names, the surest first. Letter case, spaces and punctuation are ignored.
+FIELDS = {
+    "id": ("id", "questionid", "qid", "itemid"),
+    "question": ("question", "questionstem", "stem", "questiontext"),
+    "options": ("options", "choices"),
+    "answer": ("answer", "answerkey", "key", "correctanswer", "correctoption", "correct"),
+    "passage": ("passage", "context", "story", "article"),
+    "group": ("group",),
+    "split": ("split",),
+    "source": ("source",),
+    "category": ("category",),
+    "grade": ("grade", "schoolgrade"),
+    "difficulty": ("difficulty",),
+}
+_OPTION = re.compile(r"(?:option|opt|choice|answer|alternative)([a-z]|\d\d?)|([a-z]|\d\d?)")
+_SPLIT_ALIASES = {"validation": "dev", "valid": "dev", "val": "dev"}
+
+
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def option_columns(keys: Sequence[str]) -> list[str]:
+    """Of these keys, the run A, B, C... or Option 1, Option 2..."""
+    places: dict[tuple[str, bool], dict[int, str]] = {}
+    for key in keys:
+        if found := _OPTION.fullmatch(key):
+            mark = found[1] or found[2]
+            place = int(mark) if mark.isdecimal() else ord(mark) - ord("a") + 1
+            places.setdefault((key.removesuffix(mark), mark.isdecimal()), {})[place] = key
+    best: list[str] = []
+    for family in places.values():
+        run, place = [], 0 if 0 in family else 1
+        while place in family:
+            run.append(family[place])
+            place += 1
+        best = max(best, run, key=len)
+    return best if len(best) > 1 else []
+
+
+def question_of(
+    given: Mapping[str, Any], default_id: str, answers: bool, answer_format: str
+) -> Question:
+    keyed = {key_of(name): value for name, value in given.items()}
+    row = {
+        field: keyed[found]
+        for field, names in FIELDS.items()
+        if (found := next((name for name in names if name in keyed), None))
+    }
+    if isinstance(row.get("question"), dict):  # AI2 nests the stem and the choices
+        row |= {"options": row["question"].get("choices"), "question": row["question"].get("stem")}
+    if row.get("question") is None:
+        raise InputError('the field "question" is missing; add it.')
+    stem = text_of(row["question"], "question").strip()
+    labels: list[str] = []
+    if row.get("options") is not None:
+        options, labels = _listed(row["options"])
+    else:
+        options = [text_of(keyed[key], key).strip() for key in option_columns(list(keyed))]
+        while options and not options[-1]:
+            options.pop()
+        if not options:
+            stem, options = split_options(stem)
+
+    def optional(name: str) -> str | None:
+        return text_of(row.get(name, ""), name).strip() or None
+
+    split = (optional("split") or "").lower()
+    split = _SPLIT_ALIASES.get(split, split)
+    if split and split not in SPLITS:
+        raise InputError(f"the split {split!r} is unknown; use train, dev or test.")
+    key = row.get("answer", "") if answers and len(options) > 1 else ""
+    question = Question(
+        id=optional("id") or default_id,
+        question=stem,
+        options=tuple(options),
+        passage=text_of(row["passage"], "passage") if optional("passage") else None,
+        answer=None if str(key).strip() == "" else _answer(key, options, labels, answer_format),
+        group=optional("group"),
+        source=optional("source"),
+        # In AI2's files "category" names the split.
+        category=None if "schoolgrade" in keyed else optional("category"),
+        difficulty=_number(optional("difficulty"), "difficulty"),
+        split=split or None,
+    )
+    return question.in_grade(optional("grade"))
+
+
+def _listed(given: Any) -> tuple[list[str], list[str]]:
+    """Texts and labels, from a list of texts, AI2's list of objects or Hugging Face's lists."""
+    labels: Any = []
+    if isinstance(given, dict):
+        given, labels = given.get("text"), given.get("label", [])
+    if not isinstance(given, list):
+        raise InputError('"options" must be a list of texts; in a table, give each a column.')
+    if given and all(isinstance(option, dict) for option in given):
+        labels = [option["label"] for option in given if "label" in option]
+        given = [option.get("text") for option in given]
+    if not isinstance(labels, list) or len(labels) not in (0, len(given)):
+        raise InputError("the options and their labels differ in number; give each one label.")
+    texts = [text_of(option, "options").strip() for option in given]
+    return texts, [text_of(name, "label").strip().upper() for name in labels]
+
+
+def _number(text: str | None, name: str) -> float | None:
+    if text is not None and not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        raise InputError(f'"{name}" must hold a number, not {text[:40]!r}.')
+    return None if text is None else float(text)
+
+
+def _answer(key: Any, options: list[str], labels: list[str], answer_format: str) -> int:
+    """A JSON integer is an index. Anything else is an option's label or its text."""
+    if type(key) is int and answer_format == "auto" and not labels:
+        return key
+    text = text_of(key, "answer").strip()
+    mark = text.strip("().").upper()
+    if mark in labels and answer_format != "text":
+        return labels.index(mark)
+    by_label = [i for i in range(len(options)) if mark in (label(i), str(i + 1)) and not labels]
+    by_text = [i for i, option in enumerate(options) if option == text] or [
+        i for i, option in enumerate(options) if folded(plain(option)) == folded(plain(text))
+    ]
+    if answer_format != "auto":
+        by_label, by_text = (by_label, []) if answer_format == "label" else ([], by_text)
+    if by_label and by_text and by_label[0] not in by_text:
+        raise InputError(
+            f"the answer {text!r} is the label of option {label(by_label[0])} and the text of "
+            f"option {label(by_text[0])}; choose with --answer-format label or text."
+        )
+    if not by_label and len(by_text) != 1:
+        cause = "several options" if by_text else "no option"
+        raise InputError(f"the answer {text!r} matches {cause}; give the option's label, as B.")
+    return (by_label or by_text)[0]

@@ -1,0 +1,143 @@
+"""Streaming a corpus into an index. What must be remembered about it is kept on disk."""
+
+import hashlib
+import json
+import sqlite3
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from qa_data.corpus.reading import read_corpus
+from qa_data.corpus.sections import Section, sentence_spans
+from qa_data.errors import InputError
+from qa_data.storage import new_folder
+from retrieval.java import check_installed, detaching, java, using_java
+from retrieval.manifest import UNITS, is_index, write_manifest
+
+PathName = str | PathLike[str]
+_BATCH = 2_000_000  # characters
+_LONGEST_ID = 1000
+_COUNTS = (*UNITS, "duplicates", "empty", "repeated_ids")
+
+
+def build_index(
+    paths: PathName | Sequence[PathName], out: PathName, *, format: str = "auto"
+) -> dict[str, Any]:
+    """Index files, folders and archives. An earlier index at `out` stays until this one is whole.
+
+    The result counts the `sections` and `sentences` indexed, the `duplicates` and `empty` sections
+    dropped, and the `repeated_ids` made unique. `unreadable` names each bad file and its fault.
+    """
+    check_installed()
+    places = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+    for place in places:
+        if place.is_dir() and Path(out).resolve().is_relative_to(place.resolve()):
+            raise InputError(f"{out} is inside the corpus {place}; put the index elsewhere.")
+    counts, digest = Counter(dict.fromkeys(_COUNTS, 0)), hashlib.sha256()
+    failures: list[str] = []
+    with new_folder(Path(out), is_index) as draft:
+        with closing(_Seen(draft / "seen")) as seen:
+            records = _records(read_corpus(places, format, failures), seen, counts)
+            _write(draft, _batches(records, digest))
+        if not counts["sections"]:
+            raise InputError(
+                failures[0]
+                if failures
+                else f"There is no text in {', '.join(map(str, places))}; check the path."
+            )
+        report = dict(counts) | {"unreadable": failures}
+        write_manifest(draft, digest.hexdigest(), report)
+    for failure in failures:
+        warnings.warn(failure, stacklevel=2)
+    return report
+
+
+class _Seen:
+    def __init__(self, path: Path) -> None:
+        self._path, self._database = path, sqlite3.connect(path)
+        self._database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -64000;"
+            "CREATE TABLE seen (mark BLOB PRIMARY KEY) WITHOUT ROWID"
+        )
+
+    def is_new(self, kind: bytes, text: str) -> bool:
+        mark = hashlib.blake2b(text.encode(errors="replace"), digest_size=12, person=kind).digest()
+        return self._database.execute("INSERT OR IGNORE INTO seen VALUES (?)", (mark,)).rowcount > 0
+
+    def close(self) -> None:
+        self._database.close()
+        self._path.unlink()
+
+
+def _records(
+    sections: Iterable[tuple[str, Section]], seen: _Seen, counts: Counter[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each unit and its JSON. A sentence that recurs is indexed only where it first stands."""
+    places: Counter[str] = Counter()
+    for source, (title, text, page, given) in sections:
+        places[source] += 1
+        if not any(map(str.isalnum, text)):
+            counts["empty"] += 1
+            continue
+        if not seen.is_new(b"section", text):
+            counts["duplicates"] += 1
+            continue
+        name = (given or f"{source}#{places[source]}")[-_LONGEST_ID:]
+        while not seen.is_new(b"id", name):
+            counts["repeated_ids"] += given is not None
+            name = f"{name}~{counts['sections']}"
+        about = {"title": title, "source": source, "page": page}
+        counts["sections"] += 1
+        yield "sections", {"id": name, "contents": f"{title}\n{text}", "start": 0, **about}
+        for start, end in sentence_spans(text):
+            if seen.is_new(b"sentence", sentence := text[start:end]):
+                counts["sentences"] += 1
+                yield (
+                    "sentences",
+                    {"id": f"{name}@{start}", "contents": sentence, "start": start, **about},
+                )
+
+
+def _batches(
+    records: Iterable[tuple[str, dict[str, Any]]], digest: Any
+) -> Iterator[dict[str, list[str]]]:
+    batch: dict[str, list[str]] = {unit: [] for unit in UNITS}
+    size = 0
+    for unit, record in records:
+        batch[unit].append(line := json.dumps(record))
+        digest.update(line.encode())
+        if (size := size + len(line)) > _BATCH:
+            yield batch
+            batch, size = {unit: [] for unit in UNITS}, 0
+    yield batch
+
+
+def _write(folder: Path, batches: Iterable[dict[str, list[str]]]) -> None:
+    """Lucene takes one batch while the next is being read."""
+    failing = using_java(lambda cause: OSError(f"Lucene could not write the index ({cause})"))
+    with failing, ExitStack() as stack:
+        indexers = {}
+        for unit in UNITS:
+            options = ["-input", "", "-collection", "JsonCollection", "-threads", "1", "-storeRaw"]
+            indexer = java("io.anserini.index.SimpleIndexer")(
+                [*options, "-index", str(folder / unit)]
+            )
+            indexers[unit] = stack.enter_context(closing(indexer))
+
+        def add(batch: dict[str, list[str]]) -> None:
+            for unit, lines in batch.items():
+                if lines and indexers[unit].addRawDocuments(lines) != len(lines):
+                    raise OSError("Lucene could not write all of the index")
+
+        pool, pending = stack.enter_context(ThreadPoolExecutor(1)), None
+        for batch in batches:
+            if pending is not None:
+                pending.result()
+            pending = pool.submit(detaching(add), batch)
+        assert pending is not None
+        pending.result()

@@ -1,0 +1,91 @@
+"""Searching an index. Results are cached, and Java starts only when one is missing."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from qa_data.cache import Cache
+from qa_data.errors import InputError
+from retrieval.java import check_installed, using_java
+from retrieval.manifest import UNITS, damaged, locate
+from retrieval.searcher import METHOD, Searcher
+
+Query = str | Sequence[Mapping[str, float]]
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A section, or a sentence that stands at `start` in its section's text."""
+
+    id: str
+    score: float
+    title: str
+    text: str
+    source: str
+    page: int | None
+    start: int
+
+
+class Index:
+    """One made by `build_index`, or by Pyserini with stored text, which has only sections."""
+
+    def __init__(self, folder: str | PathLike[str], n_jobs: int = -1) -> None:
+        check_installed()
+        self.folder, self._threads = Path(folder).absolute(), joblib.effective_n_jobs(n_jobs)
+        self.digest, self._folders = locate(self.folder)
+        self.units = tuple(self._folders)
+
+    def search(
+        self, queries: Sequence[Query], k: int = 10, unit: str = "sections"
+    ) -> list[list[Hit]]:
+        """The best `k` "sections" or "sentences" for each query, by BM25.
+
+        A query is plain text, in which nothing is syntax. Or it is a list of clauses, each giving
+        weights to some texts; a hit must then share a word with every clause that has one.
+        """
+        if isinstance(queries, str) or k < 1:
+            raise InputError("search takes a list of queries, and a k of at least 1.")
+        found = self._ask(unit, queries, k, lambda s, batch: s.search(batch, k, self._threads))
+        return [[Hit(**fields) for fields in hits] for hits in found]
+
+    def idf(self, words: Sequence[str]) -> list[float]:
+        """Each word's inverse document frequency in the smallest unit, scaled to (0, 1]."""
+        counts = self._ask(
+            self.units[-1], words, "counts", lambda s, batch: map(s.frequency, batch)
+        )
+        return [
+            math.log((total + 2) / max(count, 1)) / math.log(total + 2) for count, total in counts
+        ]
+
+    def _ask(
+        self, unit: str, queries: Sequence[Query], what: object, work: Callable[..., Any]
+    ) -> list[Any]:
+        if unit not in self.units:
+            cause = f"{self.folder} has only sections" if unit in UNITS else f"{unit!r} is no unit"
+            raise InputError(f"{cause}; search its {' or '.join(self.units)}.")
+
+        def compute(missing: list[str]) -> Iterator[bytes]:
+            for at in range(0, len(missing), _BATCH):
+                with using_java(lambda cause: damaged(self.folder, cause)):
+                    batch = list(map(json.loads, missing[at : at + _BATCH]))
+                    results = list(work(self._searchers[unit], batch))
+                yield from (json.dumps(result).encode() for result in results)
+
+        clauses = ([{query: 1.0}] if isinstance(query, str) else query for query in queries)
+        texts = [json.dumps([dict(clause) for clause in query]) for query in clauses]
+        stored = Cache("searches", METHOD, self.digest, unit, what).get(texts, compute, "Searching")
+        return list(map(json.loads, stored))
+
+    @cached_property
+    def _searchers(self) -> dict[str, Searcher]:
+        if locate(self.folder)[0] != self.digest:
+            raise InputError(f"The index {self.folder} has changed while in use; open it again.")
+        return {unit: Searcher(folder) for unit, folder in self._folders.items()}

@@ -1,0 +1,133 @@
+import bz2
+import gzip
+import lzma
+import shutil
+
+import pytest
+from fpdf import FPDF
+
+from qa_data.corpus.reading import read_corpus
+from qa_data.corpus.sections import sentence_spans
+
+EXPECTED = [("Tides", "The Moon pulls the sea. It rises."), ("Café wind", "Warm air & dust lift.")]
+FORMS = {
+    "a.txt": "Tides\n\nThe Moon pulls\nthe sea. It rises.\n\nCafé wind\n---\nWarm air & dust lift.",
+    "a.md": "---\ntitle: x\n---\n# Tides\nThe **Moon** pulls\nthe [sea](u). It rises.\n\n"
+    "Café wind\n---\nWarm air & dust lift.\n",
+    "a.html": "<title>T</title><nav><h2>Menu</h2></nav><h1>Tides</h1><p>The <b>Moon</b> pulls\n"
+    "the sea.<br>It rises.<script>x<y</script><h2>Caf&eacute; wind</h2>Warm air &amp; dust lift.",
+    "a.jsonl": '{"id": 1, "title": "Tides", "contents": "The Moon pulls the sea. It rises."}\n\n'
+    '{"_id": "b", "title": "Café wind", "text": "Warm air & dust lift."}',
+    "a.clean": "Tides \t The Moon pulls\tthe sea.  It rises.\nCafé  wind\tWarm air & dust lift.\n",
+    "wiki_00": '<doc id="1" url="u" title="Tides">\nTides\n\nThe [[Luna|Moon]] pulls formula_1 the '
+    'sea.<ref name="x"></ref> It rises.\n</doc>\n<doc id="2" url="u" title="Café wind">\n'
+    "Café wind\nWarm air &amp; dust lift.\n</doc>\n",
+}
+
+
+def read(path, kind="auto"):
+    failures = []
+    return [section for _, section in read_corpus([path], kind, failures)], failures
+
+
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
+@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize(
+    ("suffix", "pack"),
+    [
+        ("", str.encode),
+        ("", lambda text: text.replace("\n", "\r\n").encode("utf-16")),
+        ("", lambda text: text.encode("cp1252")),
+        (".gz", lambda text: gzip.compress(text.encode("utf-8-sig"))),
+        (".bz2", lambda text: bz2.compress(text.encode())),
+        (".xz", lambda text: lzma.compress(text.encode())),
+    ],
+)
+def test_every_form_gives_the_same_sections(name, suffix, pack, tmp_path):
+    (tmp_path / (name + suffix)).write_bytes(pack(FORMS[name]))
+    sections, failures = read(tmp_path)
+    assert ([section[:2] for section in sections], failures) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize("kind", ["zip", "xztar"])
+def test_archives_are_read_in_place(kind, tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "a.md").write_text(FORMS["a.md"], "utf-8")
+    (tmp_path / "docs" / ".hidden.txt").write_text("Never read.")
+    shutil.make_archive(tmp_path / "out" / "docs", kind, tmp_path / "docs")
+    assert [section[:2] for section in read(tmp_path / "out")[0]] == EXPECTED
+
+
+def test_a_sentence_a_line_is_recognised_and_can_be_overruled(tmp_path):
+    (tmp_path / "a.txt").write_text("".join(f"Fact {k} is true.\n" for k in range(300)))
+    assert [s.text for s in read(tmp_path)[0]] == [f"Fact {k} is true." for k in range(300)]
+    assert len(read(tmp_path, "text")[0]) == 1
+
+
+def test_long_text_is_cut_between_sentences_and_nothing_is_lost(tmp_path):
+    text = " ".join(f"Sentence {k} goes here." for k in range(5000))
+    (tmp_path / "a.txt").write_text(text)
+    pieces = [section.text for section in read(tmp_path)[0]]
+    assert " ".join(pieces) == text
+    assert all(len(piece) <= 30_000 and piece.endswith("here.") for piece in pieces)
+
+
+def test_sentences():
+    text = 'Dr. J. Watt measured 3.5 m, e.g. Steam. "Why?" It rose\nA list'
+    found = [text[a:b] for a, b in sentence_spans(text)]
+    assert found == ["Dr. J. Watt measured 3.5 m, e.g. Steam.", '"Why?"', "It rose", "A list"]
+
+
+def pdf(path, pages, password=None):
+    document = FPDF()
+    document.set_font("helvetica")
+    for number, lines in enumerate(pages, 1):
+        document.add_page()
+        if number == 2:
+            document.start_section("Roots")
+        for row, line in enumerate([f"Plant Life, {number}", *lines, str(number)] if lines else []):
+            document.text(20, 20 + 6 * row, line)
+    if password:
+        document.set_encryption("owner", password)
+    document.output(path)
+
+
+PAGES = [
+    ["Green leaves make sugar by photo-", "synthesis. A well-fed plant is a well-", "fed one, and"],
+    ["it grows tall. Roots take up water."],
+    [],
+    ["Seeds travel on the wind."],
+]
+
+
+def test_pdf_loses_its_running_heads_and_hyphens_and_keeps_its_pages(tmp_path):
+    pdf(tmp_path / "a.pdf", PAGES)
+    with pytest.warns(UserWarning, match="perhaps scanned: 3"):
+        sections, _ = read(tmp_path)
+    first = "Green leaves make sugar by photosynthesis. A well-fed plant is a well-fed one, and"
+    assert [section[:3] for section in sections if section.text] == [
+        ("", f"{first} it grows tall.", 1),
+        ("Roots", "Roots take up water.", 2),
+        ("Roots", "Seeds travel on the wind.", 4),
+    ]
+
+
+def test_each_bad_file_is_named_with_its_cause(tmp_path):
+    pdf(tmp_path / "a.pdf", [[]])
+    pdf(tmp_path / "b.pdf", PAGES, password="secret")
+    bad = {
+        "c.pdf": b"%PDF-1.4 cut",
+        "d.docx": b"PK",
+        "e.txt": b"ab\x01\x02\0\0",
+        "f.jsonl": b'{"contents": "Fine."}\n{"id": 2}',
+        "g": b'<doc id="1" url="u" title="T">\ntext',
+        "h.zip": b"PK cut",
+    }
+    for name, content in bad.items():
+        (tmp_path / name).write_bytes(content)
+    sections, failures = read(tmp_path)
+    causes = "scan|encrypted|damaged|no known kind|not text|line 2|ends inside|damaged".split("|")
+    for failure, name, cause in zip(failures, ["a.pdf", "b.pdf", *bad], causes, strict=True):
+        assert str(tmp_path / name) in failure
+        assert cause in failure
+    assert [section.text for section in sections] == ["Fine."]
