@@ -98,7 +98,7 @@ def curriculum(
     exact : retrain for each candidate in go, cio and cio-ecio, instead of taking one step.
     pool : how many candidates a look-ahead scores at a step. By default the learner's choice.
     budget : optimiser steps for the whole run, in place of training to convergence.
-    leave_out : the share of samples, the hardest, that is left out even at the end.
+    leave_out : the share of samples, last in its order, that is left out even at the end.
     difficulty : for "fixed", a number for each sample; lower is easier.
     fold_groups : for "teacher", a label for each sample; those of one label share a fold.
     """

@@ -134,9 +134,9 @@ class Selector:
         return admitted.astype(np.float64)
 
     def _sample(self, count: int, last: bool) -> Floats:
-        """Admitted samples keep the easiness that they entered with."""
+        """The admitted are judged too. Were they not, pi_i would depend on i's own draw."""
         everyone = np.arange(len(self.admitted))
-        self._judge(~self.admitted, count - int(self.admitted.sum()))
+        self._judge(everyone >= 0, count - int(self.admitted.sum()))
         weights = sampled_weights(self._merit(everyone), count, self._draws)
         if last or not weights.any():  # a small count can draw nobody
             weights = np.where(np.isin(everyone, self._ordered(everyone)[:count]), 1.0, 0.0)

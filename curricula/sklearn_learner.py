@@ -1,5 +1,6 @@
 """Any scikit-learn classifier that takes `sample_weight`, as a learner."""
 
+import warnings
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ class SklearnLearner:
     """Each pass fits a fresh clone on the admitted samples; the latest is `estimator`.
 
     The loss is the log loss of `predict_proba`, or else of the softmax of `decision_function`.
-    Until two classes have been admitted nothing can be fitted, and scores are random.
+    Until enough samples have been admitted nothing can be fitted, and scores are random.
     """
 
     pool = 64
@@ -34,10 +35,13 @@ class SklearnLearner:
         test: tuple[Any, Any] | None = None,
         seed: int = 0,
     ) -> None:
-        final, self._keyword = estimator, "sample_weight"
-        if isinstance(estimator, Pipeline):
-            name, final = estimator.steps[-1]
-            self._keyword = f"{name}__sample_weight"
+        final, self._keyword = estimator, ""
+        while isinstance(final, Pipeline):
+            name, final = final.steps[-1]
+            self._keyword += f"{name}__"
+        self._keyword += "sample_weight"
+        if getattr(final, "decision_function_shape", "ovr") != "ovr":
+            raise ValueError('Scores are needed by class; use decision_function_shape="ovr".')
         if not is_classifier(final) or not has_fit_parameter(final, "sample_weight"):
             raise ValueError(f"{type(final).__name__} is not a classifier with sample_weight.")
         pairs = {"train": (X, y), "dev": dev, "test": test}
@@ -54,14 +58,21 @@ class SklearnLearner:
         noise = np.random.default_rng(seed).normal(size=(self.n_samples, len(self._classes)))
         self._scores = log_softmax(noise, axis=1)
 
-    def _fit(self, weights: Floats, answer: Ints) -> tuple[Any, Floats]:
+    def _fit(self, weights: Floats, answer: Ints, last: bool = False) -> tuple[Any, Floats]:
         """The fitted clone, or None, and the log probabilities of every sample."""
         rows = np.flatnonzero(weights)
         seen = np.unique(answer[rows])
         if len(seen) < 2:
             return None, self._scores
         X, y = _safe_indexing(self._X, rows), self._classes[answer[rows]]
-        model = clone(self.estimator).fit(X, y, **{self._keyword: weights[rows]})
+        try:
+            model = clone(self.estimator).fit(X, y, **{self._keyword: weights[rows]})
+        except ValueError as error:
+            if last:
+                raise
+            message = f"A step was skipped, as too few samples may be in; raise start. ({error})"
+            warnings.warn(message, stacklevel=2)
+            return None, self._scores
         scores = np.full(self._scores.shape, np.log(_LEAST_PROBABILITY))
         if hasattr(model, "predict_proba"):
             scores[:, seen] = np.log(model.predict_proba(self._X).clip(min=_LEAST_PROBABILITY))
@@ -71,16 +82,22 @@ class SklearnLearner:
         return model, scores
 
     def train_pass(self, weights: Any) -> None:
-        weights = check_weights(weights, self.n_samples)
-        if not np.array_equal(weights, self._weights):
-            (model, self._scores), self._weights = self._fit(weights, self._answer), weights
+        self._train(check_weights(weights, self.n_samples), last=False)
+
+    def _train(self, weights: Floats, last: bool) -> None:
+        if last or not np.array_equal(weights, self._weights):
+            (model, self._scores), self._weights = self._fit(weights, self._answer, last), weights
             if model is not None:
                 self.estimator, self._fitted = model, True
 
     def converge(self, weights: Any) -> None:
-        if len(np.unique(self._answer[check_weights(weights, self.n_samples) > 0])) < 2:
+        weights = check_weights(weights, self.n_samples)
+        absent = np.setdiff1d(self._classes, self._y[weights > 0]).tolist()
+        if len(self._classes) - len(absent) < 2:
             raise ValueError("The admitted samples hold fewer than 2 classes.")
-        self.train_pass(weights)
+        if absent:
+            warnings.warn(f"Every sample of the classes {absent} was left out.", stacklevel=2)
+        self._train(weights, last=True)
 
     def losses(self) -> Floats:
         return np.asarray(-self._scores[np.arange(self.n_samples), self._answer])

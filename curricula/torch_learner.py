@@ -1,7 +1,7 @@
 """Any torch module with a per-sample loss, as a learner. torch is imported only on use."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
@@ -32,7 +32,8 @@ class TorchLearner:
     epochs : passes that count as training to convergence.
     representation : the layer whose input gives +ee its features. By default the last `Linear`.
 
-    The heuristics other than `cio` need a classifier: a score a class, and integer targets.
+    The heuristics other than `cio` need a classifier: a score for each of two or more classes, and
+    integer targets. Layers that are in eval mode inside a training module stay so.
     """
 
     pool = 128
@@ -68,6 +69,7 @@ class TorchLearner:
         }
         self.n_samples, self.splits = len(self._data["train"]), tuple(self._data)
         self._rng, self._weights = np.random.default_rng(seed), np.zeros(self.n_samples)
+        self._frozen = [m for m in module.modules() if module.training and not m.training]
         self._surveys: dict[str, _Survey] = {}
         linears = [layer for layer in module.modules() if isinstance(layer, torch.nn.Linear)]
         self._layer = representation if representation is not None else (linears or [None])[-1]
@@ -76,9 +78,8 @@ class TorchLearner:
         with self._mode(False), torch.no_grad():
             outputs = module(inputs)
             self._losses_of(outputs, targets)
-        self._classifier = (
-            getattr(outputs, "ndim", 0) == 2 and targets.ndim == 1 and targets.dtype == torch.int64
-        )
+        scores = getattr(outputs, "ndim", 0) == 2 and outputs.shape[1] > 1
+        self._classifier = scores and targets.ndim == 1 and targets.dtype == torch.int64
         absent = [] if self._classifier else ["costs", "option_scores", "option_losses", "credits"]
         vars(self).update(dict.fromkeys(absent + ["features"] * (self._layer is None)))
 
@@ -90,10 +91,17 @@ class TorchLearner:
             pair = data[torch.as_tensor(rows)]
         else:
             pair = torch.utils.data.default_collate([data[i] for i in rows.tolist()])
-        inputs, targets = (
-            part.to(model.device, model.dtype if part.is_floating_point() else None)
-            for part in pair
-        )
+
+        def placed(part: Any) -> Any:
+            if isinstance(part, Mapping):
+                return {name: placed(value) for name, value in part.items()}
+            if isinstance(part, list | tuple):
+                return list(map(placed, part))
+            if not torch.is_tensor(part):
+                return part
+            return part.to(model.device, model.dtype if part.is_floating_point() else None)
+
+        inputs, targets = map(placed, pair)
         return inputs, targets if targets.is_floating_point() else targets.long()
 
     def _losses_of(self, outputs: Any, targets: Any) -> Any:
@@ -104,16 +112,23 @@ class TorchLearner:
 
     @contextmanager
     def _mode(self, training: bool) -> Iterator[None]:
-        was = self.module.training
+        was = {layer: layer.training for layer in self.module.modules()}
         self.module.train(training)
+        for layer in self._frozen:
+            layer.eval()
         try:
             yield
         finally:
-            self.module.train(was)
+            for layer, flag in was.items():
+                layer.training = flag
 
     def _batches(self, rows: Ints) -> Iterator[Ints]:
+        """Of even sizes, and never of one sample, which batch normalisation refuses."""
         while True:
-            yield from _pieces(self._rng.permutation(rows), self._batch_size)
+            for batch in np.array_split(
+                self._rng.permutation(rows), -(-len(rows) // self._batch_size)
+            ):
+                yield batch.repeat(2 if len(batch) == 1 else 1)
 
     def train_steps(self, weights: Any, steps: int) -> None:
         import torch
@@ -149,6 +164,10 @@ class TorchLearner:
                     inputs, targets = self._batch(split, rows)
                     outputs, nothing = self.module(inputs), torch.empty(0)
                     kept = (outputs, targets) if self._classifier else (nothing, nothing)
+                    if features and not seen:
+                        raise ValueError(
+                            "The layer for +ee is never called; name a representation."
+                        )
                     vectors = seen.pop().reshape(len(rows), -1) if features else nothing
                     found = (self._losses_of(outputs, targets), *kept, vectors)
                     parts.append([part.cpu().double().numpy() for part in found])

@@ -43,7 +43,7 @@ class Learner:
         rng: np.random.Generator,
     ) -> None:
         self.estimator, self.n_samples, self.splits = estimator, problem.n_samples, tuple(data)
-        self.loss_scale = bounds
+        self._given, self.loss_scale = estimator, bounds
         self._model, self._problem, self._data, self._rng = model, problem, data, rng
         self._state = WorkingSet(np.zeros(self.n_samples), problem.size)
         self._everyone, self._stale = np.arange(self.n_samples), False
@@ -90,8 +90,9 @@ class Learner:
         self._publish(run)
 
     def _publish(self, run: Run) -> None:
-        self.estimator._keep(self._model, run)
-        self.estimator._last = None
+        self._given._keep(self._model, run)
+        self._given._last = None
+        self.estimator = copy.copy(self._given)  # another learner may go on to use the original
 
     @property
     def _choices(self) -> Choices:
@@ -182,9 +183,11 @@ class Learner:
             if options is None:
                 results[j] = retrained(problem, state, bounds, max_iter)[1].primal - before.primal
                 continue
-            if admitted[i] or not isinstance(problem, ChoiceProblem):
-                raise ValueError("Only a listed sample that is not yet admitted can be relabelled.")
-            other = problem.relabelled(i, options[j], self._w)
-            after = retrained(other, state, bounds, max_iter)[1]
+            if not isinstance(problem, ChoiceProblem):
+                raise ValueError(self.cannot_look_ahead(True, True))
+            other, start = problem.relabelled(i, options[j], self._w), copy.copy(state)
+            if admitted[i]:
+                start.rebuild(other, self._everyone != i)
+            after = retrained(other, start, bounds, max_iter)[1]
             results[j] = (after.primal - 0.5 * inner(after.w, after.w)) / self.estimator.C
         return results

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from latent_svm.arrays import Array, Floats, Ints
 from latent_svm.choices import Choices
@@ -23,7 +24,8 @@ from latent_svm.terms import ranges
 from latent_svm.working_set import WorkingSet
 
 _MOST_KEPT = 2048  # admitted samples that are scored again; more are thinned evenly
-_CHUNK = 256
+_CHUNK = 512
+_BLAS = ThreadpoolController().select(user_api="blas")
 _EXACT_TOL = 1e-8  # one sample moves the objective by a small share of it
 
 
@@ -55,14 +57,19 @@ def kept_loss(state: WorkingSet, w: Floats, step: Step) -> Floats:
     # Common features are multiplied as dense matrices, and the rest entry by entry.
     columns = rows.tocsc()
     common = np.diff(columns.indptr) > len(constraints) / 5
-    dense, used = columns[:, common].toarray().T, step.d[:, common]
-    totals = np.empty(len(step.size))
-    for at in range(0, len(totals), _CHUNK):
-        part = slice(at, at + _CHUNK)
-        d = (step.d.indptr[at : at + _CHUNK + 1], step.d.indices, step.d.data)
-        products = used[part].toarray() @ dense
-        _add_rare(*d, columns.indptr, columns.indices, columns.data, common, products)
-        totals[part] = _total_slack(products, step.size[part], hinges, first, prices)
+    unmoved = _total_slack(
+        np.zeros((1, len(hinges)), np.float32), np.zeros(1), hinges, first, prices
+    )
+    totals, moving = np.full(len(step.size), unmoved[0]), np.flatnonzero(step.size)
+    dense = columns[:, common].astype(np.float32).toarray().T
+    with _BLAS.limit(limits=1):  # its idle threads would spin while the next search needs the cores
+        for at in range(0, len(moving), _CHUNK):
+            part = moving[at : at + _CHUNK]
+            d = step.d[part]
+            products = d[:, common].astype(np.float32).toarray() @ dense
+            rare = (columns.indptr, columns.indices, columns.data, common)
+            _add_rare(d.indptr, d.indices, d.data, *rare, products)
+            totals[part] = _total_slack(products, step.size[part], hinges, first, prices)
     return totals
 
 
@@ -75,7 +82,7 @@ def _add_rare(
     constraints: Array,
     entries: Floats,
     common: Array,
-    products: Floats,
+    products: Array,
 ) -> None:
     for r in range(len(products)):
         for j in range(indptr[r], indptr[r + 1]):
@@ -87,7 +94,7 @@ def _add_rare(
 
 @kernel
 def _total_slack(
-    products: Floats, size: Floats, hinges: Floats, first: Ints, prices: Floats
+    products: Array, size: Floats, hinges: Floats, first: Ints, prices: Floats
 ) -> Floats:
     totals = np.zeros(len(size))
     for r in range(len(size)):

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -115,3 +116,31 @@ def test_what_a_classifier_cannot_do_is_refused():
 def test_importing_loads_no_torch():
     code = "import sys, curricula; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_batch_normalisation_frozen_layers_and_named_inputs():
+    class Net(torch.nn.Sequential):
+        def forward(self, inputs):
+            return super().forward(inputs["pixels"])
+
+    net = Net(torch.nn.BatchNorm1d(64).eval(), torch.nn.Linear(64, 4), torch.nn.BatchNorm1d(4))
+    data = [({"pixels": x}, label) for x, label in zip(*digits(33)[0], strict=True)]
+    train(TorchLearner(net, data), curriculum("spl-hard", batch=1))
+    assert [layer.training for layer in net] == [False, True, True]
+    assert not net[0].running_mean.any()
+    assert net[2].running_mean.any()
+
+
+def test_one_logit_is_not_taken_for_a_score_a_class():
+    X, y = digits(classes=2)[0]
+    learner = TorchLearner(torch.nn.Linear(64, 1), (X, y), loss=lambda z, t: (z[:, 0] - t) ** 2)
+    assert list(learner.evaluate("train")) == ["loss"]
+
+
+def test_a_classifier_waits_until_it_has_enough_samples():
+    nested = make_pipeline(PCA(30), make_pipeline(StandardScaler(), LogisticRegression()))
+    with pytest.warns(UserWarning, match="raise start"):
+        history = train(SklearnLearner(nested, *digits()[0]), "random")
+    assert history.steps[-1].metrics["train"]["accuracy"] == 1
+    with pytest.warns(UserWarning, match=r"classes \[3\] was left out"):
+        logistic().converge(digits()[0][1] < 3)

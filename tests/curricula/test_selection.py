@@ -1,14 +1,16 @@
 import tracemalloc
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from curricula import PAPER_ROWS, curriculum, train
+from curricula import PAPER_ROWS, curriculum, selection, train
 from curricula.diversity import Angles
 from curricula.ensemble import best_ratio, mean_rank
 from curricula.heuristics import HEURISTICS, Candidates
+from curricula.importance import sampled_weights
 from tests.curricula.learners import Fixed
 
 
@@ -193,3 +195,15 @@ def test_what_cannot_work_is_refused_before_training(name, options, message):
 def test_a_diverged_learner_is_named():
     with pytest.raises(ValueError, match="diverged"):
         train(Fixed([0, np.nan]), "spl-hard")
+
+
+def test_sampled_weights_stay_unbiased_and_on_pace_through_a_run(monkeypatch):
+    monkeypatch.setattr(selection, "sampled_weights", partial(sampled_weights, clip=np.inf))
+    losses, runs = np.linspace(0, 2, 100), []
+    for seed in range(150):
+        runs.append(Fixed(losses))
+        train(runs[-1], curriculum("fixed+iw", difficulty=losses, steps=5), seed)
+    weights, counts = np.array([run.calls for run in runs]), np.arange(20, 101, 20)
+    estimates = weights @ losses / counts
+    assert (abs(estimates.mean(axis=0) - 1) <= 3 * estimates.std(axis=0) / 150**0.5 + 1e-9).all()
+    assert (weights > 0).sum(axis=2).mean(axis=0) == pytest.approx(counts, abs=1)

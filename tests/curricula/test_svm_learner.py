@@ -81,11 +81,12 @@ def test_exact_cio_equals_refitting_and_lies_between_its_bounds(C):
     assert exact[0] == pytest.approx(refit.objective_ - learner.objective(), abs=1e-6)
 
 
-def test_exact_go_equals_refitting_with_another_label():
+@pytest.mark.parametrize("i", [5, 30], ids=["admitted", "new"])
+def test_exact_go_equals_refitting_with_another_label(i):
     (X, y), learner, weights = digits()[0], svm(C=0.1, tol=1e-9), 1.0 * (np.arange(150) < 20)
     learner.converge(weights)
-    [total] = learner.look_ahead(np.array([30]), np.array([(y[30] + 1) % 4]), True)
-    weights[30], y[30] = 1, (y[30] + 1) % 4
+    [total] = learner.look_ahead(np.array([i]), np.array([(y[i] + 1) % 4]), True)
+    weights[i], y[i] = 1, (y[i] + 1) % 4
     refit = LatentSSVM(Multiclass(), 0.1, tol=1e-9).fit(X, y, weights)
     assert total == pytest.approx((refit.objective_ - refit.coef_ @ refit.coef_ / 2) / 0.1, 1e-3)
 
@@ -129,7 +130,10 @@ def test_the_hardest_list_finds_flipped_labels(name):
 
 def test_beta_is_chosen_on_dev():
     plan = curriculum("ffdb+ee", steps=2, leave_out=0.9)
-    learner, history = tune_beta(svm, plan, betas=(0.0, 0.9))
+    (data, dev), shared = digits(), LatentSSVM(Multiclass(), random_state=0)
+    for betas in ((0.0, 0.9), (0.9, 0.0)):
+        learner, history = tune_beta(lambda _: shared.learner(*data, dev=dev), plan, betas=betas)
+        assert learner.estimator.score(*dev) == learner.evaluate("dev")["accuracy"]
     scores = {}
     for beta in (0.0, 0.9):
         run = train(svm(), curriculum("ffdb+ee", steps=2, leave_out=0.9, beta=beta))

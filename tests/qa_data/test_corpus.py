@@ -126,7 +126,16 @@ def test_each_bad_file_is_named_with_its_cause(tmp_path):
     for name, content in bad.items():
         (tmp_path / name).write_bytes(content)
     sections, failures = read(tmp_path)
-    causes = "scan|encrypted|damaged|no known kind|not text|line 2|ends inside|damaged".split("|")
+    causes = [
+        "scan",
+        "encrypted",
+        "damaged",
+        "no known kind",
+        "not text",
+        "line 2",
+        "ends inside",
+        "damaged",
+    ]
     for failure, name, cause in zip(failures, ["a.pdf", "b.pdf", *bad], causes, strict=True):
         assert str(tmp_path / name) in failure
         assert cause in failure
