@@ -15,12 +15,14 @@ from alignment.words import Words
 from latent_svm.arrays import Floats, Ints, Mask
 
 MOST_SENTENCES = 30
+MOST_WORDS = 24  # of each half of a hypothesis
 
 
 class Retrieved(NamedTuple):
     """What retrieval knows of a document."""
 
     score: float
+    support: float
     best: float  # of any option of the question
     rank: int
     title: frozenset[int]  # its stems
@@ -56,6 +58,9 @@ class Comparison:
             self.echo[:] = False
         self.option: Mask = self.counts & self.in_option & ~self.echo
         self.question: Mask = self.counts & ~self.in_option
+        self.option, self.question = (
+            _last(half, words.stem) for half in (self.option, self.question)
+        )
 
         occurrences = (self.strength > 0.7).sum(axis=1)
         self.rarity: Floats = np.log1p(1 / np.maximum(occurrences, 1)) / np.log(2)
@@ -86,7 +91,8 @@ class Comparison:
 
     def _in_a_phrase(self) -> Mask:
         """A function word is a candidate only beside a content word that also matches."""
-        strong = (self.strength > 0.7) & self.words.content[:, None]
+        heeded = self.words.content & (self.option | self.question | self.echo)
+        strong = (self.strength > 0.7) & heeded[:, None]
         beside = np.zeros_like(strong)
         beside[1:, 1:] |= strong[:-1, :-1]
         beside[:-1, :-1] |= strong[1:, 1:]
@@ -162,6 +168,15 @@ def option_mask(hypothesis: Hypothesis, words: Words) -> Mask:
 
 def _among(values: Ints, others: Ints) -> Mask:
     return np.asarray((values[:, None] == others).any(axis=1))
+
+
+def _last(half: Mask, stems: Ints) -> Mask:
+    """Of too many words, the last distinct ones. Repeats would loosen the search's bound."""
+    if half.sum() <= MOST_WORDS:
+        return half
+    places = np.flatnonzero(half)[::-1]
+    firsts = np.sort(np.unique(stems[places], return_index=True)[1])
+    return np.isin(np.arange(len(half)), places[firsts[:MOST_WORDS]])
 
 
 def _normalised(weights: Floats) -> Floats:

@@ -18,6 +18,7 @@ class Document(NamedTuple):
     section: str | None = None
     page: int | None = None
     offset: int = 0  # of `text` in its section
+    support: float = 0.0  # the mean score of the hypothesis's best sections, whichever they are
 
 
 class EvidenceSource(Protocol):

@@ -79,7 +79,9 @@ class Comparer:
             if self._idf is not None:
                 title = self._vocabulary(map(stem, re.findall(r"\w+", folded(d.section or ""))))
                 idf = np.array([self._idf[form] for form in words.forms]) if d.score else None
-                retrieved = Retrieved(d.score, best, rank, frozenset(title.tolist()), idf)
+                retrieved = Retrieved(
+                    d.score, d.support, best, rank, frozenset(title.tolist()), idf
+                )
             passage = self._passage(tuple(d.text[a:b] for a, b in d.sentences))
             rivals = stems[:k] + stems[k + 1 :]
             return Comparison(group[k][0], words, rivals, passage, self._parses, retrieved)

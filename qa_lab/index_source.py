@@ -22,7 +22,7 @@ _UNSEARCHED = FUNCTION_WORDS | words(
 )
 _CONTEXT = 0.5  # the weight of a word from before the question's last sentence
 _KEPT = 15  # sentences of a section
-_SECTIONS = 10  # searched for sentences, where an index has no others
+_SECTIONS = 12  # that give a hypothesis its support, and sentences where an index has no others
 _TYPICAL_LENGTH, _TYPICAL_IDF = 10, 13.0  # content words a sentence; log of a corpus's size
 
 
@@ -66,6 +66,13 @@ class IndexSource:
 
     def documents(self, asked: Sequence[tuple[str, Hypothesis]]) -> list[list[Document]]:
         queries = [query_of(*entry) for entry in asked]
+        supports = self.index.scores(queries, _SECTIONS)
+        return [
+            [document._replace(support=sum(scores) / _SECTIONS) for document in documents]
+            for documents, scores in zip(self._search(queries), supports, strict=True)
+        ]
+
+    def _search(self, queries: list[Clauses]) -> list[list[Document]]:
         if self.unit == "sentences" and self.unit in self.index.units:
             return [
                 list(map(_document, hits))

@@ -51,10 +51,14 @@ class Index:
         A query is plain text, in which nothing is syntax. Or it is a list of clauses, each giving
         weights to some texts; a hit must then share a word with every clause that has one.
         """
-        if isinstance(queries, str) or k < 1:
-            raise InputError("search takes a list of queries, and a k of at least 1.")
         found = self._ask(unit, queries, k, lambda s, batch: s.search(batch, k, self._threads))
         return [[Hit(**fields) for fields in hits] for hits in found]
+
+    def scores(
+        self, queries: Sequence[Query], k: int = 10, unit: str = "sections"
+    ) -> list[list[float]]:
+        """The scores that `search` would give, without reading any text."""
+        return self._ask(unit, queries, ["scores", k], lambda s, b: s.scores(b, k, self._threads))
 
     def idf(self, words: Sequence[str]) -> list[float]:
         """Each word's inverse document frequency in the smallest unit, scaled to (0, 1]."""
@@ -68,6 +72,8 @@ class Index:
     def _ask(
         self, unit: str, queries: Sequence[Query], what: object, work: Callable[..., Any]
     ) -> list[Any]:
+        if isinstance(queries, str):
+            raise InputError("queries must be a list; put a single query in brackets.")
         if unit not in self.units:
             cause = f"{self.folder} has only sections" if unit in UNITS else f"{unit!r} is no unit"
             raise InputError(f"{cause}; search its {' or '.join(self.units)}.")

@@ -69,6 +69,15 @@ class Searcher:
         return whole.build()
 
     def search(self, batch: Sequence[Clauses], k: int, threads: int) -> list[list[dict[str, Any]]]:
+        found = self._best(batch, k, threads)
+        return [[self._fields(hit.doc) | {"score": hit.score} for hit in hits] for hits in found]
+
+    def scores(self, batch: Sequence[Clauses], k: int, threads: int) -> list[list[float]]:
+        return [[hit.score for hit in hits] for hits in self._best(batch, k, threads)]
+
+    def _best(self, batch: Sequence[Clauses], k: int, threads: int) -> list[list[Any]]:
+        if k < 1:
+            raise InputError(f"k must be at least 1, not {k}.")
         k, queries = min(k, max(1, self._reader.maxDoc())), list(map(self._query, batch))
 
         def best(query: Any) -> Any:
@@ -77,7 +86,7 @@ class Searcher:
         tops = [best(queries[0])]  # alone, since it may load classes
         with ThreadPoolExecutor(threads) as pool:
             tops += pool.map(detaching(best), queries[1:])
-        return [[self._fields(h.doc) | {"score": h.score} for h in top.scoreDocs] for top in tops]
+        return [top.scoreDocs for top in tops]
 
     def _load(self, number: int) -> dict[str, Any]:
         document = self._reader.storedFields().document(number)

@@ -14,6 +14,7 @@ def retrieval(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     found = float(hit.score > 0)
     yield "retrieval.found", found
     yield "retrieval.bm25", hit.score / 5
+    yield "retrieval.bm25-of-best-sections", hit.support
     yield "retrieval.bm25-against-best", 3 * hit.score / max(hit.best, 1e-9)
     yield "retrieval.first-hit", found * (hit.rank == 0)
 

@@ -1,0 +1,54 @@
+"""Cross-validation over train and dev, and the costs. Test is scored by hand, with `lsvm eval`."""
+
+import bz2
+
+import pytest
+
+import qa_lab
+from tests.benchmarks.timing import process
+
+
+def test_accuracy_against_bm25(data):
+    def accuracy(**settings):
+        science = data / "science"
+        model = qa_lab.train("science", science, corpus=science / "corpus", folds=5, **settings)
+        result = model.report["cross_validation"]
+        print(f"\n{settings}: {result['accuracy']:.3f} {result['interval']}")
+        return result["accuracy"]
+
+    best_hit, best_three = (accuracy(model="bm25", pooled=k) for k in (1, 3))
+    ours, sections = (
+        accuracy(features="linguistic", retrieve=u) for u in ("sentences", "sections")
+    )
+    assert ours >= max(0.54, sections, best_hit + 0.04)
+    assert best_hit >= 0.46
+    if ours < best_three + 0.04:
+        pytest.xfail(f"the aim is 4 points over the stronger baseline too; {ours - best_three:.3f}")
+
+
+def test_whole_commands_from_an_empty_cache(data, tmp_path, monkeypatch):
+    """Seconds depend on the machine, so they are shown and not asserted."""
+    monkeypatch.setenv("LSVM_CACHE", str(tmp_path / "cache"))
+    science, model, new = data / "science", tmp_path / "m", tmp_path / "q.tsv"
+    new.write_text("Which gas do leaves take in? (A) helium (B) carbon dioxide (C) neon\n")
+    train = ("train", "science", "--data", science, "--index", tmp_path / "i", "--out", model)
+    print()
+    for name, words in [
+        ("index", ("index", science / "corpus", "--out", tmp_path / "i")),
+        ("cold train", train),
+        ("warm train", train),
+        ("first answer", ("predict", model, new)),
+    ]:
+        seconds, peak = process("-m", "qa_lab", *words)
+        print(f"{name}: {seconds:.1f} s, {peak / 1e9:.2f} GB")
+        assert peak < 4e9
+
+
+def test_ten_times_the_text(data, tmp_path):
+    shards, peaks = sorted((data / "science/corpus/simplewiki").iterdir()), []
+    for count in (4, 40):
+        size = sum(len(bz2.decompress(s.read_bytes())) for s in shards[:count])
+        seconds, peak = process("-m", "qa_lab", "index", *shards[:count], "--out", tmp_path / "i")
+        print(f"\n{size / 1e6:.0f} MB: {seconds:.1f} s, {peak / 1e9:.2f} GB")
+        peaks.append(peak)
+    assert peaks[1] < 3 * peaks[0]
