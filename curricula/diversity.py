@@ -35,6 +35,9 @@ class Angles:
         if not np.isfinite(self._norms).all():
             raise ValueError("The learner's features() hold NaN or infinity.")
 
+    def arrays(self) -> dict[str, Any]:
+        return {"chosen": self.chosen, "sums": self._sums, "counts": self._counts}
+
     def means(self) -> Floats:
         return np.asarray(self._sums / self._counts.clip(min=1))
 

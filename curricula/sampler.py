@@ -138,6 +138,7 @@ class CurriculumSampler:
         return self._identity() | {
             "epoch": self._epoch,
             "step": self._step,
+            "selector": self._selector.state(),
             **{name: values.tolist() for name, values in self._arrays().items()},
         }
 
@@ -146,6 +147,7 @@ class CurriculumSampler:
             if state[name] != value:
                 raise ValueError(f"The state was saved with {name}={state[name]!r}, not {value!r}.")
         self._epoch, self._step, self._served = state["epoch"], state["step"], False
+        self._selector.restore(state["selector"])
         for name, values in self._arrays().items():
             values[:] = state[name]
 
@@ -154,8 +156,7 @@ class CurriculumSampler:
         return {"curriculum": name, "n_samples": self.n_samples, "seed": self._seed, "steps": steps}
 
     def _arrays(self) -> dict[str, Any]:
-        own = {"weights": self._weights, "losses": self._losses, "fresh": self._fresh}
-        return own | {"admitted": self._selector.admitted, "easiness": self._selector.easiness}
+        return {"weights": self._weights, "losses": self._losses, "fresh": self._fresh}
 
 
 def _process_group() -> Any:

@@ -1,6 +1,7 @@
 """From a learner's present state to the next step's sample weights."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,20 @@ class Selector:
     def adaptive(self) -> bool:
         """Whether choices depend on the learner's state."""
         return self.plan.score != "none" and self._fixed is None
+
+    def _arrays(self) -> dict[str, Any]:
+        own = {"admitted": self.admitted, "easiness": self.easiness}
+        return own | (self._angles.arrays() if self._angles else {})
+
+    def state(self) -> dict[str, Any]:
+        """In JSON's types, all that changes between steps."""
+        arrays = {name: values.tolist() for name, values in self._arrays().items()}
+        return arrays | {"rng": self._rng.bit_generator.state}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._rng.bit_generator.state = state["rng"]
+        for name, values in self._arrays().items():
+            values[:] = state[name]
 
     def weights(self, count: int, last: bool) -> Floats:
         """Admit `count` samples. At the last step their weights are all 1."""

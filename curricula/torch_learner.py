@@ -71,7 +71,9 @@ class TorchLearner:
         self._rng, self._weights = np.random.default_rng(seed), np.zeros(self.n_samples)
         self._frozen = [m for m in module.modules() if module.training and not m.training]
         self._surveys: dict[str, _Survey] = {}
-        linears = [layer for layer in module.modules() if isinstance(layer, torch.nn.Linear)]
+        linears: list[Any] = [
+            layer for layer in module.modules() if isinstance(layer, torch.nn.Linear)
+        ]
         self._layer = representation if representation is not None else (linears or [None])[-1]
 
         inputs, targets = self._batch("train", np.arange(min(2, self.n_samples)))

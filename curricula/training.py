@@ -38,10 +38,16 @@ def train(
     shares = plan.shares(learner.n_samples)
     began = time.perf_counter()
     selector = Selector(plan, learner, seed)
-    steps, hardness, owed = [], np.zeros(learner.n_samples), time.perf_counter() - began
+    hardness, owed = np.zeros(learner.n_samples), time.perf_counter() - began
+    steps: list[Step] = []
+    keeper: Any = learner if offers(learner, "checkpoint") else None
+    if keeper and (saved := keeper.resume(f"{plan.name} {plan.beta} {seed}")):
+        steps, hardness = [Step(**step) for step in saved["steps"]], np.array(saved["hardness"])
+        selector.restore(saved["selector"])
     parameters = _parameters(learner)
     trust = (counts / counts[-1]) ** 8  # a model that has seen little finds whole classes hard
-    for number, (count, share) in enumerate(zip(counts.tolist(), shares, strict=True), 1):
+    for number in range(len(steps) + 1, len(counts) + 1):
+        count, share = int(counts[number - 1]), shares[number - 1]
         began, before, last = time.perf_counter(), selector.admitted, number == len(counts)
         weights, now = selector.weights(count, last), selector.admitted
         selected = time.perf_counter()
@@ -71,6 +77,9 @@ def train(
             train_seconds=trained - selected,
         )
         steps.append(step)
+        if keeper:
+            done = {"steps": list(map(vars, steps)), "hardness": hardness.tolist()}
+            keeper.checkpoint(done | {"selector": selector.state()})
         if callback is not None:
             callback(step)
     return History(plan.name, seed, plan.beta, selector.members, steps, hardness)

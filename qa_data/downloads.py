@@ -37,8 +37,8 @@ def _download_folder(name: str) -> Path:
     return cache_folder() / "data" / name
 
 
-def _users_copy(name: str) -> Path | None:
-    root, folder = os.environ.get("LSVM_DATA"), _LISTED[name]["folder"]
+def users_copy(name: str) -> Path | None:
+    root, folder = os.environ.get("LSVM_DATA"), _LISTED.get(name, {}).get("folder", name)
     return Path(root, folder) if root and Path(root, folder).is_dir() else None
 
 
@@ -46,12 +46,12 @@ def staged(name: str) -> Path | None:
     """The data set's folder if it is at hand, under LSVM_DATA or in the cache."""
     folder = _download_folder(name)
     whole = all((folder / download.name).is_file() for download in DATA_SETS[name])
-    return _users_copy(name) or (folder if whole else None)
+    return users_copy(name) or (folder if whole else None)
 
 
 def fetch(name: str) -> Path:
     """The data set's folder, downloaded if it is not at hand or fails its checksum."""
-    if copy := _users_copy(name):
+    if copy := users_copy(name):
         return copy
     import pooch
 

@@ -28,16 +28,18 @@ def find_parser(name: str = DEFAULT_PARSER) -> Path:
 
 
 class Parser(Annotator):
-    def __init__(self, name: str = DEFAULT_PARSER) -> None:
-        self._folder = find_parser(name)
+    def __init__(self, name: str = DEFAULT_PARSER, entities: bool = True) -> None:
+        self._folder, self._skipped = find_parser(name), [] if entities else ["ner"]
 
     def versions(self) -> dict[str, str]:
         meta = json.loads((self._folder / "meta.json").read_text("utf-8"))
-        model = f"{meta['lang']}_{meta['name']} {meta['version']}"
+        model = f"{meta['lang']}_{meta['name']} {meta['version']}" + "".join(
+            f" without {part}" for part in self._skipped
+        )
         return super().versions() | {"spacy": version("spacy"), "parser": model}
 
     def _tokens(self, sentences: list[str]) -> Iterator[list[Token]]:
-        for parsed in _load(self._folder).pipe(sentences, batch_size=256):
+        for parsed in _load(self._folder).pipe(sentences, batch_size=256, disable=self._skipped):
             yield [
                 Token(
                     t.idx,

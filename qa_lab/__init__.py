@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qa_data import InputError, Question, read_questions
-    from qa_lab.model import Model, load
+    from qa_lab.loading import load
+    from qa_lab.model import Model
     from qa_lab.tasks import read_split
     from qa_lab.training import train
 
@@ -17,7 +18,7 @@ _HOMES = {
     "Question": "qa_data",
     "read_questions": "qa_data",
     "Model": "qa_lab.model",
-    "load": "qa_lab.model",
+    "load": "qa_lab.loading",
     "read_split": "qa_lab.tasks",
     "train": "qa_lab.training",
 }

@@ -7,9 +7,9 @@ import os
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -17,6 +17,9 @@ from typer import Argument, Option
 from qa_data.errors import InputError
 from qa_data.progress import showing_progress
 from qa_lab import wording
+
+if TYPE_CHECKING:
+    from qa_lab.model import Model
 
 app = typer.Typer(
     help="Answer multiple-choice questions by latent alignment. Add --debug for tracebacks.",
@@ -32,6 +35,8 @@ Data = Annotated[Path | None, Option(help="A folder, a zip archive or a question
 IndexFolder = Annotated[
     Path | None, Option("--index", metavar="DIR", help="An index, for questions with no passage.")
 ]
+Device = Annotated[str | None, Option(help="For networks: auto, cpu, cuda or mps.")]
+BabiTask = Annotated[int | None, Option(min=1, help="One bAbI task; by default, all.")]
 AnswerFormat = Annotated[str | None, Option(help="Read answers as: auto, label or text.")]
 
 
@@ -39,6 +44,15 @@ def _show(as_json: bool, result: Any, lines: Iterable[str]) -> None:
     for line in [json.dumps(result)] if as_json else lines:
         print(wording.inert(line))
     sys.stdout.flush()
+
+
+def _opened(folder: Path, index: Path | None, device: str | None, babi_task: int | None) -> "Model":
+    from qa_lab.loading import load
+
+    model = load(folder, index, device=device or "auto")
+    if babi_task and model._source.task == "babi":
+        model._source = replace(model._source, variant=str(babi_task))
+    return model
 
 
 @app.command()
@@ -57,7 +71,11 @@ def demo(
 @app.command()
 def train(
     task: Annotated[
-        str, Argument(metavar="TASK", help="mctest, science, or custom for your own questions.")
+        str,
+        Argument(
+            metavar="TASK",
+            help="mctest, science, quizbowl, babi, or custom for your own questions.",
+        ),
     ],
     out: Annotated[Path, Option(help="The folder to write the model to.")],
     data: Data = None,
@@ -68,7 +86,7 @@ def train(
     ] = None,
     index: IndexFolder = None,
     model: Annotated[
-        str | None, Option(help="alignment, bm25, sliding-window or sliding-window-distance.")
+        str | None, Option(help="Such as alignment, bm25, qanta+ir or memn2n.")
     ] = None,
     features: Annotated[str | None, Option(help="auto, lexical or linguistic.")] = None,
     curriculum: Annotated[
@@ -79,6 +97,8 @@ def train(
     ] = None,
     folds: Annotated[int | None, Option(help="Also cross-validate over train and dev.")] = None,
     seed: Annotated[int | None, Option(help="Seeds the solver and the curriculum.")] = None,
+    babi_task: BabiTask = None,
+    device: Device = None,
     answer_format: AnswerFormat = None,
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeats.")
@@ -91,7 +111,12 @@ def train(
     from qa_lab import settings, store, training
 
     flags = {"model": model, "features": features, "seed": seed, "answer_format": answer_format}
-    flags |= {"curriculum": curriculum, "protocol": protocol}
+    flags |= {
+        "curriculum": curriculum,
+        "protocol": protocol,
+        "babi_task": babi_task,
+        "device": device,
+    }
     given = settings.gather(config, assignments or (), **flags)
     check_destination(out, store.is_model)
     with showing_progress():
@@ -109,17 +134,22 @@ def evaluate(
     split: Annotated[str | None, Option(help="train, dev or test.")] = None,
     index: IndexFolder = None,
     scores: Annotated[Path | None, Option(help="Also write an MCTest score file.")] = None,
+    babi_task: BabiTask = None,
+    device: Device = None,
     answer_format: AnswerFormat = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on dev, on the split named, or on all of the file named."""
     from qa_lab.evaluation import check_score_file, questions_to_score, write_scores
-    from qa_lab.model import load
 
     if scores is not None:
         check_score_file(scores, folder)
     with showing_progress():
-        model = load(folder, index)
+        model = _opened(folder, index, device, babi_task)
+        if scores is not None and model.question_type.__name__ != "Question":
+            raise InputError(
+                "Only multiple-choice models have scores to write; leave out --scores."
+            )
         name, questions = questions_to_score(model, data, split, answer_format)
         result = model.evaluate(questions)
         if scores is not None:
@@ -132,15 +162,14 @@ def predict(
     folder: SavedModel,
     file: Annotated[Path, Argument(metavar="FILE", help="Questions; they need no answers.")],
     index: IndexFolder = None,
+    babi_task: BabiTask = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Answer a file of questions, a JSON line each, with evidence."""
-    from qa_data.readers import read_questions
-    from qa_lab.model import load
-
     with showing_progress():
-        questions = read_questions(file, answers=False)
-        rows = [asdict(prediction) for prediction in load(folder, index).predict(questions)]
+        model = _opened(folder, index, device, babi_task)
+        rows = list(map(asdict, model.predict(model.read_questions(file, answers=False))))
     _show(as_json, {"predictions": rows}, map(json.dumps, rows))
 
 
@@ -241,6 +270,8 @@ def _explain(error: Exception) -> tuple[int, str]:
         return 2, str(error)
     if isinstance(error, typer.TyperException):
         return 2, f"{error.format_message().rstrip('.')}; see lsvm --help."
+    if isinstance(error, FloatingPointError):
+        return 1, str(error)
     if isinstance(error, OSError):
         place = f" at {error.filename}" if error.filename else ""
         return (

@@ -39,6 +39,7 @@ _PARTS: dict[str, Callable[[], object]] = {
     "parser": find_parser,
     "wordnet": find_wordnet,
     "vectors": lambda: find_encoder(DEFAULT_VECTORS, download=False),
+    "neural": lambda: _libraries("neural", "torch", "safetensors", "spacy"),
     "retrieval": _retrieval,
     **{name: partial(_data_set, name) for name in downloads.DATA_SETS},
 }

@@ -5,24 +5,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from qa_data.errors import InputError
-from qa_data.readers import read_questions
 from qa_data.records import Question
 from qa_data.storage import new_file
-from qa_lab.model import Model, Prediction
-from qa_lab.tasks import Source
+from qa_data.text_files import suffix_of
+from qa_lab.choice_model import Choice
+from qa_lab.model import Model
+from qa_lab.tasks import Source, in_category
 
 
 def questions_to_score(
     model: Model, data: Path | None, split: str | None, answer_format: str | None
-) -> tuple[str, list[Question]]:
+) -> tuple[str, list[Any]]:
     """The split named, or all of the file named, or dev; and a name for them."""
     answer_format = answer_format or model.settings.answer_format
     source = model._source
     if data is not None:
-        if split is None and data.is_file() and data.suffix.lower() != ".zip":
-            return data.name, read_questions(data, answer_format=answer_format)
+        if split is None and data.is_file() and suffix_of(data) not in (".zip", ".tar", ".tgz"):
+            return data.name, source.read_file(data, True, answer_format)
         if source.data is None or data.resolve() != Path(source.data).resolve():
             other = Source.of(source.task, data)
             source = replace(other, variant=other.variant or source.variant)
@@ -32,7 +34,8 @@ def questions_to_score(
                 f"The model's data is no longer at {source.data}; name it with --data."
             )
         source = replace(source, data=None)
-    return split or "dev", source.require(split or "dev", answer_format)
+    questions = source.require(split or "dev", answer_format)
+    return split or "dev", in_category(questions, model.settings.category)
 
 
 def check_score_file(path: Path, model: Path) -> None:
@@ -43,9 +46,7 @@ def check_score_file(path: Path, model: Path) -> None:
         raise InputError(f"{path} exists and is not a score file; choose another name.")
 
 
-def write_scores(
-    path: Path, questions: Sequence[Question], predictions: Sequence[Prediction]
-) -> None:
+def write_scores(path: Path, questions: Sequence[Question], predictions: Sequence[Choice]) -> None:
     """A line a story, a tab between questions, and a comma between options."""
     pairs = zip(questions, predictions, strict=True)
     lines = [

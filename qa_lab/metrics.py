@@ -1,6 +1,7 @@
 """Accuracy and NDCG, with tied options sharing the credit as in MCTest."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,31 @@ def interval(right: Floats, cluster: Ints) -> list[float]:
     return [max(0.0, float(centre - half)), min(1.0, float(centre + half))]
 
 
+def tally(right: Floats, cluster: Ints, categories: Sequence[str | None]) -> dict[str, Any]:
+    """For questions with no options."""
+
+    def part(rows: Ints) -> dict[str, Any]:
+        bounds = interval(right[rows], cluster[rows])
+        return {"accuracy": float(right[rows].mean()), "interval": bounds, "questions": len(rows)}
+
+    return _by_category(part, categories)
+
+
+def _by_category(
+    part: Callable[[Ints], dict[str, Any]], categories: Sequence[str | None]
+) -> dict[str, Any]:
+    names = sorted(
+        filter(None, set(categories)),
+        key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name),
+    )
+    labels = np.array(categories, dtype=object)
+    parts = {name: part(np.flatnonzero(labels == name)) for name in names}
+    return part(np.arange(len(labels))) | {"by_category": parts}
+
+
 def summarise(questions: Sequence[Question], scores: Sequence[Floats]) -> dict[str, Any]:
     right, gain = credit(scores, answers_of(questions))
     cluster = clusters(questions)
-    categories = np.array([question.category for question in questions], dtype=object)
 
     def part(rows: Ints) -> dict[str, Any]:
         return {
@@ -61,6 +83,4 @@ def summarise(questions: Sequence[Question], scores: Sequence[Floats]) -> dict[s
             "questions": len(rows),
         }
 
-    names = sorted(set(categories) - {None})
-    by_category = {name: part(np.flatnonzero(categories == name)) for name in names}
-    return part(np.arange(len(questions))) | {"by_category": by_category}
+    return _by_category(part, [question.category for question in questions])

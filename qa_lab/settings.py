@@ -24,7 +24,7 @@ from qa_data.text_files import read_lines
 from qa_data.vectors import DEFAULT_VECTORS
 from retrieval.manifest import UNITS
 
-PROTOCOLS = {"quick": 20, "paper": 100}  # steps
+PROTOCOLS = {"quick": (20, 20), "paper": (100, 1000)}  # steps for the SVM, and for a network
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,16 @@ class Settings:
 
     distance_weight: float = 11.0
 
+    device: str = "auto"
+    epochs: int = 0
+    batch_size: int = 0
+    rate: float = 0.0
+    dimensions: int = 0
+    memory: int = 0
+    babi_task: int = 0
+    category: str = ""
+    wiki_sentences: int = 15
+
     curriculum: str = "none"
     protocol: str = "quick"
     pace: str = "linear"
@@ -88,6 +98,7 @@ _POSITIVE = (lambda value: value > 0, "a number above 0")
 _COUNT = (lambda value: value > 0, "a whole number above 0")
 _NOT_NEGATIVE = (lambda value: value >= 0, "a number, 0 or more")
 _OPTIONAL_COUNT = (lambda value: value >= 0, "a whole number, or 0 for none")
+_USUAL = (lambda value: value >= 0, "a whole number, or 0 for the usual")
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "features": _one_of(("auto", *TIERS)),
     "seed": (lambda value: 0 <= value < 2**32, "a whole number from 0 to 4294967295"),
@@ -108,6 +119,15 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "hits": (lambda value: 0 <= value <= 200, "a whole number up to 200, or 0 for the usual"),
     "pooled": (lambda value: 0 <= value <= 200, "a whole number up to 200, or 0 for the usual"),
     "distance_weight": _NOT_NEGATIVE,
+    "device": _one_of(("auto", "cpu", "cuda", "mps")),
+    "epochs": _USUAL,
+    "batch_size": _USUAL,
+    "rate": (lambda value: value >= 0, "a number above 0, or 0 for the usual"),
+    "dimensions": _USUAL,
+    "memory": _USUAL,
+    "babi_task": (lambda value: value >= 0, "a task's number, or 0 for all"),
+    "category": (lambda _: True, "a name"),
+    "wiki_sentences": _COUNT,
     "protocol": _one_of(tuple(PROTOCOLS)),
     "pace": _one_of(tuple(PACES)),
     "steps": _OPTIONAL_COUNT,

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from qa_data import downloads, mctest
+from qa_data import babi, downloads, mctest, quizbowl
 from qa_data.errors import InputError
 from qa_data.readers import READERS, read_questions, reader_for
 from qa_data.records import SPLITS, Question
@@ -28,7 +29,7 @@ class Source:
     data: str | None = None
     dev: str | None = None
     test: str | None = None
-    variant: str | None = None  # of MCTest, where the name of `data` tells it
+    variant: str | None = None  # of MCTest, where the name of `data` tells it; or a bAbI task
     corpus: Sequence[str] = ()
 
     @classmethod
@@ -46,7 +47,7 @@ class Source:
             if path is not None and not Path(path).exists():
                 raise InputError(f"{path} does not exist; check the path.")
         for path in (dev, test):
-            if path is not None:
+            if path is not None and task not in ("babi", "quizbowl"):
                 reader_for(Path(path))
         data, dev, test = (
             None if p is None else str(Path(p).absolute()) for p in (data, dev, test)
@@ -54,15 +55,22 @@ class Source:
         texts = [str(Path(path).absolute()) for path in corpus]
         return cls(task, data, dev, test, mctest.variant_of(Path(data or "")), texts)
 
-    def read(self, split: str, answer_format: str = "auto") -> list[Question]:
+    def read(self, split: str, answer_format: str = "auto") -> list[Any]:
         """The split's questions; none if there is no such split."""
         if split not in SPLITS:
             raise InputError(f"The split {split!r} is unknown; use train, dev or test.")
         if named := {"dev": self.dev, "test": self.test}.get(split):
-            return read_questions(named, answer_format=answer_format)
+            return self.read_file(Path(named), True, answer_format)
         return TASKS[self.task](self, split, answer_format)
 
-    def require(self, split: str, answer_format: str = "auto") -> list[Question]:
+    def read_file(self, path: Path, answers: bool, answer_format: str) -> list[Any]:
+        if self.task == "babi":
+            return babi.read_stories(path, answers, int(self.variant or 0) or None)
+        if self.task == "quizbowl":
+            return quizbowl.read_tossups(path, answers)
+        return read_questions(path, answers=answers, answer_format=answer_format)
+
+    def require(self, split: str, answer_format: str = "auto") -> list[Any]:
         if questions := self.read(split, answer_format):
             return questions
         raise InputError(
@@ -71,9 +79,18 @@ class Source:
         )
 
 
-def read_split(task: str, split: str, data: PathName | None = None) -> list[Question]:
+def read_split(task: str, split: str, data: PathName | None = None) -> list[Any]:
     """A task's train, dev or test questions, from `data` or else from the cache."""
     return Source.of(task, data).require(split)
+
+
+def in_category(questions: list[Any], name: str) -> list[Any]:
+    """All of them if `name` is empty."""
+    of = [(getattr(question, "category", None) or "").lower() for question in questions]
+    if name and questions and name.lower() not in of:
+        known = ", ".join(sorted(set(of) - {""})) or "none"
+        raise InputError(f"No question is in the category {name!r}; there are {known}.")
+    return [q for q, own in zip(questions, of, strict=True) if name.lower() in ("", own)]
 
 
 def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
@@ -92,6 +109,20 @@ def _science(source: Source, split: str, answer_format: str) -> list[Question]:
     if path.is_dir():  # the later release may lie beside it, for its grades
         path = next(path.glob("*Feb2016*Train.tsv"), path)
     return _custom(replace(source, data=str(path)), split, answer_format)
+
+
+def _babi(source: Source, split: str, answer_format: str) -> list[babi.StoryQuestion]:
+    path = Path(source.data) if source.data else downloads.fetch("babi")
+    return babi.read_split(path, split, int(source.variant or 0) or None)
+
+
+def quiz_bowl_data(source: Source) -> Path:
+    if path := source.data or downloads.users_copy("quizbowl"):
+        return Path(path)
+    raise InputError(
+        "Quiz bowl has no download; get QANTA's 2018 JSON files or its 2014 questions.csv from "
+        "qanta.org, and name them with --data."
+    )
 
 
 def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
@@ -138,8 +169,10 @@ def _sibling(train: Path, split: str) -> Path | None:
     return next((f for f in sorted(train.parent.iterdir()) if f.name.lower() in names), None)
 
 
-TASKS: dict[str, Callable[[Source, str, str], list[Question]]] = {
+TASKS: dict[str, Callable[[Source, str, str], list[Any]]] = {
     "mctest": _mctest,
     "science": _science,
+    "quizbowl": lambda source, split, _: quizbowl.read_split(quiz_bowl_data(source), split),
+    "babi": _babi,
     "custom": _custom,
 }

@@ -12,17 +12,20 @@ import numpy as np
 
 from latent_svm.arrays import Floats, Ints
 from qa_data import downloads, splits
+from qa_data.errors import InputError
 from qa_data.progress import track
 from qa_data.records import Question
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
+from qa_lab.choice_model import ChoiceModel, evidence_kinds
 from qa_lab.confidence import fit_temperature
 from qa_lab.fitting import check_curriculum, fit
 from qa_lab.indexes import index_of
 from qa_lab.metrics import answers_of, credit, summarise
-from qa_lab.model import Model, evidence_kinds
+from qa_lab.model import Model
+from qa_lab.networks import network_model
 from qa_lab.settings import Settings
-from qa_lab.tasks import PathName, Source
+from qa_lab.tasks import PathName, Source, in_category
 
 
 def train(
@@ -46,9 +49,13 @@ def train(
     began = time.perf_counter()
     corpus = [corpus] if isinstance(corpus, str | PathLike) else corpus
     source = Source.of(task, data, dev, test, corpus)
+    if kind := network_model(task, index):
+        if folds is not None:
+            raise InputError(f"The task {task} has no cross-validation; leave out --folds.")
+        return kind.trained(source, Settings.of({"model": kind.usual} | settings))
     chosen = Settings.of(({"distance_weight": 10} if source.variant == "mc160" else {}) | settings)
-    training = source.require("train", chosen.answer_format)
-    questions = training + source.read("dev", chosen.answer_format)
+    training = in_category(source.require("train", chosen.answer_format), chosen.category)
+    questions = training + in_category(source.read("dev", chosen.answer_format), chosen.category)
     answers = answers_of(questions)
     fold_of = None if folds is None else splits.folds(questions, folds)
     if len(questions) == len(training):
@@ -96,7 +103,7 @@ def train(
         "questions": {name: len(part) for name, part in parts.items()},
         "seconds": seconds,
     }
-    return Model(answerer, source, fit_temperature(scores[n:], answers[n:]), summary | report)
+    return ChoiceModel(answerer, source, fit_temperature(scores[n:], answers[n:]), summary | report)
 
 
 def out_of_fold_scores(

@@ -9,14 +9,18 @@ Report = Mapping[str, Any]
 
 
 def training(report: Report) -> Iterator[str]:
-    features = f", {report['features']} features" if report["features"] else ""
+    features = f", {report['features']} features" if report.get("features") else ""
+    features += f", on {report['device']}" if "device" in report else ""
     yield f"Task {report['task']}, model {report['model']}{features}"
     for split, accuracy in report["accuracy"].items():
         yield f"{split:<18}{accuracy:6.1%} of {report['questions'][split]} questions"
+    yield from _details(report.get("dev", {}))
     if "cross_validation" in report:
         yield _accuracy("cross-validation", report["cross_validation"])
     if "curriculum" in report:
         yield from _curriculum(report["curriculum"])
+    for name, run in report.get("curricula", {}).items():
+        yield next(_curriculum(run)) + f", on {name}"
     if "history" in report:
         gap = report["duality_gap"]
         certified = "no certified gap" if gap is None else f"duality gap {gap:.1e}"
@@ -36,16 +40,23 @@ def _curriculum(run: Report) -> Iterator[str]:
 
 def evaluation(name: str, report: Report) -> Iterator[str]:
     yield _accuracy(name, report)
-    for category, part in report["by_category"].items():
+    yield from _details(report)
+
+
+def _details(report: Report) -> Iterator[str]:
+    for category, part in report.get("by_category", {}).items():
         yield _accuracy(f"  {category}", part)
+    for name, row in report.get("after_sentences", {}).items():
+        early = f"{row['1']:6.1%} after one sentence, {row['2']:.1%} after two"
+        yield f"{name:<17} {early}, {row['all']:.1%} after all"
 
 
 def _accuracy(name: str, part: Report) -> str:
     low, high = part["interval"]
     return (
         f"{name:<17} {part['accuracy']:6.1%} of {part['questions']} questions "
-        f"(95% interval {low:.1%} to {high:.1%}), NDCG {part['ndcg']:.3f}"
-    )
+        f"(95% interval {low:.1%} to {high:.1%})"
+    ) + (f", NDCG {part['ndcg']:.3f}" if "ndcg" in part else "")
 
 
 def demonstration(result: Report) -> Iterator[str]:

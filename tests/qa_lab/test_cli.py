@@ -115,7 +115,12 @@ def test_mctest_score_file_and_mc160(lsvm, tmp_path):
 
 def test_doctor_and_fetch_name_the_cure(lsvm, refused):
     parts = lsvm("doctor")["parts"]
-    assert [name for name, part in parts.items() if not part["ready"]] == ["mctest"]
+    assert [name for name, part in parts.items() if not part["ready"]] == [
+        "mctest",
+        "science",
+        "science-corpus",
+        "babi",
+    ]
     assert "lsvm fetch mctest" in lsvm("fetch")["mctest"]["detail"]
     assert "fetch mctest or vectors" in refused("fetch", "everything")
 

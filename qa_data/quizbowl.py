@@ -1,0 +1,150 @@
+"""Quiz bowl tossups in QANTA's forms, the 2018 JSON and the 2014 CSV, and Wikipedia pages."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from qa_data.annotation import folded
+from qa_data.archives import files_under, members
+from qa_data.corpus.sections import sentence_spans, tidy
+from qa_data.errors import InputError
+from qa_data.json_lines import object_of, text_of
+from qa_data.records import SPLITS
+from qa_data.rows import key_of
+from qa_data.tables import read_table
+from qa_data.text_files import File, at_line, filled_lines, plain_name, read_lines, suffix_of
+
+_NOISE = re.compile(
+    r"""\(\*\)|\[\*\]|[(\[]["\u201c][^()\[\]]{0,80}["\u201d][)\]]"""  # power marks, pronunciations
+    r"|(?i:\b(?:for (?:10|ten|15|fifteen) points|ftp)\b[,:-]*)"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tossup:
+    """Clues, the hardest first. `answer` is a Wikipedia title, with spaces."""
+
+    id: str
+    sentences: tuple[str, ...]
+    answer: str | None = None
+    category: str | None = None
+    split: str | None = None
+
+
+def title_key(title: str) -> str:
+    return tidy(folded(title).replace("_", " "))
+
+
+def read_tossups(file: File, answers: bool = True) -> list[Tossup]:
+    tossups = []
+    for position, (place, row) in enumerate(_rows(file), 1):
+        try:
+            tossups.append(_tossup(row, str(position), answers))
+        except InputError as error:
+            raise InputError(f"{file}, {place}: {error}") from None
+    if not tossups:
+        raise InputError(f"{file} holds no questions; check that it is the right file.")
+    return tossups
+
+
+def _rows(file: File) -> Iterator[tuple[str, dict[str, Any]]]:
+    if suffix_of(file) in (".jsonl", ".ndjson"):
+        for number, line in filled_lines(file):
+            with at_line(file, number):
+                row = object_of(line)
+            yield f"line {number}", row
+    elif suffix_of(file) == ".json":
+        try:
+            whole = json.loads("\n".join(line for _, line in read_lines(file)))
+            rows = whole["questions"] if isinstance(whole, dict) else whole
+            yield from ((f"question {k}", dict(row)) for k, row in enumerate(rows, 1))
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(
+                f'{file} is cut short, or not JSON with a list "questions"; copy it again.'
+            ) from None
+    elif table := read_table(file, lambda cells: "text" in map(key_of, cells)):
+        for number, cells in table.rows:
+            with at_line(file, number):
+                row = table.named(cells)
+            yield f"line {number}", row
+    else:
+        raise InputError(f'{file} has no column "Text"; give QANTA\'s JSON or CSV.')
+
+
+def _tossup(given: dict[str, Any], position: str, answers: bool) -> Tossup:
+    row = {key_of(name): value for name, value in given.items()}
+
+    def field(*names: str) -> str:
+        name = next((name for name in names if name in row), "")
+        return "" if row.get(name) is None else text_of(row[name], name)
+
+    sentences = _sentences(field("text"), row.get("tokenizations"))
+    if not sentences:
+        raise InputError('the field "text" is missing or has no words; add the question.')
+    fold = field("fold", "split").lower()
+    return Tossup(
+        id=field("qantaid", "questionid", "id").strip() or position,
+        sentences=sentences,
+        # In the JSON, "answer" is the raw answer line.
+        answer=tidy(field("page", "answer").replace("_", " ")) or None if answers else None,
+        category=tidy(field("category")) or None,
+        split=next((split for split in SPLITS if split in fold), None),
+    )
+
+
+def _sentences(text: str, spans: Any) -> tuple[str, ...]:
+    """Given spans say only where sentences start, since they may stop short of the text."""
+    if "|||" in text:
+        parts = text.split("|||")
+    else:
+        try:
+            starts = sorted({0, *(int(start) for start, _ in spans or sentence_spans(text))})
+        except (TypeError, ValueError):
+            raise InputError(
+                '"tokenizations" must be pairs of offsets; mend or remove it.'
+            ) from None
+        parts = [text[a:b] for a, b in pairwise([*starts, len(text)])]
+    parts[0] = re.sub(r"^\s*\d{1,2}[.)](?=\s|$)", "", parts[0])
+    cleaned = (tidy(_NOISE.sub(" ", part)) for part in parts)
+    return tuple(part for part in cleaned if any(map(str.isalnum, part)))
+
+
+def read_split(path: Path, split: str) -> list[Tossup]:
+    """From a folder, archive or file: by "train", "dev" or "test" in names, or else by fold."""
+    named = re.compile(r"(?i)(?<![a-z])(train|dev|test)(?![a-z])")
+    if path.is_file() and suffix_of(path) not in (".zip", ".tar", ".tgz"):
+        sibling = path.with_name(named.sub(split, path.name))
+        if named.search(path.name):
+            return read_tossups(sibling) if sibling.is_file() else []
+        return _by_fold(path, split)
+    others = []
+    for entry in (e for e in files_under(path) if not e[1].name.startswith("wiki")):
+        for _, file in members(*entry):
+            if suffix_of(file) in (".json", ".jsonl", ".csv"):
+                found = named.search(file.name)
+                if found and found[1].lower() == split:
+                    return read_tossups(file)
+                others.append(None if found else _by_fold(file, split))
+    if None not in others and len(others) != 1:
+        raise InputError(f"{path} has {len(others)} files of questions; name the one to use.")
+    return [] if None in others else others[0] or []
+
+
+def _by_fold(file: File, split: str) -> list[Tossup]:
+    return [tossup for tossup in read_tossups(file) if (tossup.split or "train") == split]
+
+
+def read_pages(path: Path) -> dict[str, str]:
+    """By `title_key`, the text files of a folder or archive, which are named after their pages."""
+    return {
+        title_key(plain_name(file).stem): "\n".join(line for _, line in filled_lines(file))
+        for entry in files_under(path)
+        for _, file in members(*entry)
+        if suffix_of(file) == ".txt"
+    }

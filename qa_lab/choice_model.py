@@ -1,0 +1,112 @@
+"""A model of multiple-choice questions."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from alignment.evidence import Document
+from alignment.model import Reading
+from latent_svm.arrays import Array
+from qa_data.errors import InputError
+from qa_data.records import Question, label
+from qa_lab import indexes
+from qa_lab.answerers import answerer_for
+from qa_lab.answerers.base import Answerer
+from qa_lab.confidence import probabilities
+from qa_lab.metrics import TIE, answers_of, summarise
+from qa_lab.model import Evidence, Model, Prediction, Stored
+from qa_lab.tasks import Source
+from retrieval import Index
+
+
+@dataclass(frozen=True)
+class Choice(Prediction):
+    choice: int
+    label: str
+    scores: list[float]
+
+
+class ChoiceModel(Model):
+    question_type = Question
+
+    def __init__(
+        self, answerer: Answerer, source: Source, temperature: float, report: dict[str, Any]
+    ) -> None:
+        super().__init__(answerer.settings, source, report)
+        self._answerer, self._temperature = answerer, temperature
+
+    def _predict(self, questions: Sequence[Question]) -> list[Choice]:
+        readings = self._read(questions)
+        choices = list(map(_choice, questions, readings))
+        documents = self._answerer.documents(questions, choices)
+        return list(map(self._prediction, questions, readings, choices, documents))
+
+    def _evaluate(self, questions: Sequence[Question]) -> dict[str, Any]:
+        answers_of(questions)
+        return summarise(questions, [reading.scores for reading in self._read(questions)])
+
+    def _state(self, folder: Path) -> tuple[dict[str, Any], Mapping[str, Array]]:
+        (entries, arrays), index = self._answerer.state(), self._answerer.index
+        place = index and indexes.whereabouts(index, folder)
+        return {"index": place, "temperature": self._temperature} | entries, arrays
+
+    @classmethod
+    def restored(cls, stored: Stored) -> Self:
+        path, settings, source, entries, arrays, index = stored
+        found = None if index is None else Index(index, settings.n_jobs)
+        if found is None and entries["index"]:
+            found = indexes.find_again(entries["index"], source.corpus, path, settings.n_jobs)
+        try:
+            answerer = answerer_for(settings, found)
+        except InputError as error:
+            raise InputError(
+                f"The model {path} needs the {settings.features} tier: {error}"
+            ) from None
+        answerer.restore(entries, arrays)
+        return cls(answerer, source, float(entries["temperature"]), entries["report"])
+
+    def _read(self, questions: Sequence[Question]) -> list[Reading]:
+        readings = self._answerer.read(self._answerer.prepare(questions))
+        for kind in evidence_kinds(questions) if self._answerer.learns else ():
+            if kind not in self.report["evidence"]:
+                warnings.warn(
+                    f"The model learned no question with evidence from its {kind}, so its answers "
+                    "and confidences for those are less sure.",
+                    stacklevel=4,
+                )
+        return readings
+
+    def _prediction(
+        self, question: Question, reading: Reading, choice: int, documents: list[Document]
+    ) -> Choice:
+        confidence = float(probabilities(reading.scores, self._temperature)[choice])
+        own = question.source or "passage"
+        spans = [(documents[k], a, b) for k, a, b in reading.snippets[choice].tolist() if k >= 0]
+        return Choice(
+            id=question.id,
+            answer=question.options[choice],
+            choice=choice,
+            label=label(choice),
+            confidence=confidence,
+            abstained=confidence < self.settings.abstain_below,
+            scores=reading.scores.tolist(),
+            evidence=[
+                Evidence(
+                    d.text[a:b], d.source or own, d.section, d.page, d.offset + a, d.offset + b
+                )
+                for d, a, b in spans
+            ],
+        )
+
+
+def _choice(question: Question, reading: Reading) -> int:
+    tied: list[int] = np.flatnonzero(reading.scores >= reading.scores.max() - TIE).tolist()
+    return min(tied, key=question.options.__getitem__)
+
+
+def evidence_kinds(questions: Sequence[Question]) -> list[str]:
+    return sorted({"passage" if (q.passage or "").strip() else "index" for q in questions})

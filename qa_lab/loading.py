@@ -1,0 +1,36 @@
+"""Opening a saved model."""
+
+from pathlib import Path
+
+from qa_data.errors import InputError
+from qa_lab import store
+from qa_lab.choice_model import ChoiceModel
+from qa_lab.model import Model, Stored
+from qa_lab.networks import network_model
+from qa_lab.settings import Settings
+from qa_lab.tasks import PathName, Source
+
+
+def load(folder: PathName, index: PathName | None = None, *, device: str = "auto") -> Model:
+    """Open a saved model. It runs on the feature tier that it was trained with, or not at all.
+
+    Questions without a passage are answered from `index`, by default the one it was trained with.
+    A network runs on `device`, whichever it was trained on.
+    """
+    path = Path(folder)
+    Settings.of({"device": device})
+    entries, arrays = store.read(path)
+    try:
+        try:
+            settings = Settings.of(entries["settings"] | {"device": device})
+        except InputError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        source = Source(**entries["source"])
+        kind = network_model(source.task, index) or ChoiceModel
+        return kind.restored(Stored(path, settings, source, entries, arrays, index))
+    except InputError:  # a resource is missing; the model itself is sound
+        raise
+    except KeyError as error:
+        raise store.damaged(path, f"it lacks {error}") from None
+    except (AttributeError, TypeError, ValueError) as error:
+        raise store.damaged(path, str(error)) from None

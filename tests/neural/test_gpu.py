@@ -1,0 +1,39 @@
+"""These need only torch and generated arrays."""
+
+import numpy as np
+import pytest
+import torch
+
+from curricula import curriculum, train
+from neural.classifier import classify, fit_classifier, prefix_vectors
+from neural.qanta import Qanta
+from tests.neural import toys
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+every = pytest.mark.parametrize("kind", toys.EVERY)
+
+
+@every
+def test_loss_and_gradients_agree_with_the_cpu(kind):
+    cpu, gpu = (
+        toys.loss_and_gradients(toys.learner(kind, 40, d), range(8)) for d in ("cpu", "cuda")
+    )
+    torch.testing.assert_close(gpu, cpu, rtol=1e-4, atol=1e-4)
+
+
+@every
+def test_it_trains_on_the_gpu_and_loads_on_the_cpu(kind, tmp_path):
+    gpu, cpu = (toys.learner(kind, 400, d, 12, folder=tmp_path) for d in ("cuda", "cpu"))
+    plan = curriculum("ensemble+iw+ee", steps=3)
+    assert train(gpu, plan).steps[-1].metrics["dev"]["accuracy"] > 0.75
+    train(cpu, plan)  # finds the finished checkpoint
+    np.testing.assert_array_equal(cpu.parameters(), gpu.parameters())
+    assert (cpu.credits("dev") == gpu.credits("dev")).mean() > 0.99
+
+
+def test_the_final_classifier_runs_on_the_gpu():
+    own = toys.learner(Qanta, 120, "cuda")
+    data = own._data["train"]
+    vectors = prefix_vectors(own.network, data)[data.first_sentence[1:] - 1]
+    guessed = classify(vectors, fit_classifier(vectors, data.answer, 6, 0)).argmax(dim=1)
+    assert (guessed == data.answer).float().mean() > 0.5

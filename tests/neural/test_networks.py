@@ -1,0 +1,181 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from curricula import PAPER_ROWS, curriculum, train
+from neural.classifier import classify, fit_classifier, prefix_vectors
+from neural.memnn import MemNN
+from neural.qanta import FixedQanta, Qanta
+from qa_data.babi import StoryQuestion
+from tests.neural import toys
+
+every = pytest.mark.parametrize("kind", toys.EVERY)
+
+
+def test_batched_trees_equal_recursion_in_values_and_gradients():
+    own = toys.learner(Qanta, 20)
+    own.train_pass(np.ones(20))
+    network, data, results = own.network.double(), own._data["train"], []
+    mix = torch.randn(30, 36, generator=torch.Generator().manual_seed(0)).double()
+    for vectors in (
+        network.sentence_vectors(data, np.arange(30)),
+        torch.stack([toys.by_recursion(network, data, s) for s in range(30)]),
+    ):
+        gradients = torch.autograd.grad((vectors * mix).sum(), list(network.parameters()))
+        results.append([vectors, *(g.to_dense() for g in gradients)])
+    torch.testing.assert_close(*results)
+
+
+def test_warp_loss_by_hand():
+    own = toys.learner(Qanta, 20)
+    network, data = own.network, own._data["train"]
+    h = network._nodes(data, np.arange(data.first_sentence[1]))[1]
+    scores, expected = (h @ network.table[-6:].T).detach().numpy(), []
+    for row in scores:
+        hinges = [x for x in 1 + row[1:] - row[0] if x > 0]
+        expected.append(sum(1 / k for k in range(1, len(hinges) + 1)) * np.mean(hinges or 0))
+    assert own.losses()[0] == pytest.approx(np.mean(expected), rel=1e-5)
+
+
+def test_hops_equal_a_tournament_written_out():
+    own = toys.learner(MemNN, 30)
+    network, data = own.network, own._data["train"]
+    for i, (first, _) in enumerate(network.recall(data, np.arange(30)).used):
+        phi, question, memory = network._bags(data, np.array([i]))
+        x, y = phi[question[0]] @ network.seek[0], phi[memory[0]] @ network.stored
+        winner = len(y) - 1
+        for other in reversed(range(winner)):
+            times = network.time @ torch.tensor([-1.0, -1, 1])
+            winner = winner if x @ (y[winner] - y[other] + times) > 0 else other
+        assert first == winner
+
+
+@every
+def test_padding_changes_no_result(kind):
+    own = toys.learner(kind, 40)
+    own.network.double()
+    together, data = toys.loss_and_gradients(own, range(40))[0], own._data["train"]
+    scores = own.network.scores(data, np.arange(40))
+    for i in range(0, 40, 3):
+        torch.testing.assert_close(toys.loss_and_gradients(own, [i])[0][0], together[i])
+        torch.testing.assert_close(own.network.scores(data, np.array([i]))[0], scores[i])
+
+
+@every
+def test_weight_two_is_a_repeated_sample(kind):
+    own = toys.learner(kind, 20)
+    _, weighted = toys.loss_and_gradients(own, [3, 4], [2.0, 1.0])
+    torch.testing.assert_close(weighted, toys.loss_and_gradients(own, [3, 3, 4])[1])
+    steps = []
+    for weight in (1, 2):
+        own = toys.learner(kind, 20)
+        own.optimizer, before = torch.optim.SGD(own.network.parameters(), 0.02), own.parameters()
+        own.train_pass(weight * (np.arange(20) == 3))
+        steps.append(own.parameters() - before)
+    assert np.abs(steps[0]).max() > 1e-5
+    np.testing.assert_allclose(steps[1], 2 * steps[0], atol=1e-6)
+
+
+@every
+def test_it_learns_under_the_full_ensemble(kind):
+    history = train(toys.learner(kind, 400, epochs=12), curriculum("ensemble+iw+ee", steps=3))
+    assert len(history.heuristics) == 6
+    assert history.steps[-1].metrics["dev"]["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize("kind", [MemNN, Qanta])
+def test_every_row_but_ffdb_runs(kind):
+    for name in [*sorted(set(PAPER_ROWS) - {"ffdb"}), "teacher"]:
+        history = train(toys.learner(kind, 30, epochs=1), curriculum(name, steps=2))
+        assert [step.admitted for step in history.steps][-1] == 30
+    with pytest.raises(ValueError, match="decision boundary"):
+        train(toys.learner(kind, 30), "ffdb")
+
+
+@every
+def test_look_ahead_follows_the_gradients_and_changes_nothing(kind):
+    own, admitted = toys.learner(kind, 60, rate=1e-3), np.arange(60) < 40
+    own.network.double()
+    own.train_pass(admitted)
+    before, rate = own.parameters(), own._schedule.rate / 16
+    rises = own.look_ahead(np.arange(40, 60))
+    np.testing.assert_array_equal(own.parameters(), before)
+    total, expected = toys.loss_and_gradients(own, range(40))[1], []
+    for i in range(40, 60):
+        g = toys.loss_and_gradients(own, [i])[1]
+        expected.append(-rate * sum((a * (a + b)).sum() for a, b in zip(g, total, strict=True)))
+    assert np.corrcoef(rises - own.losses()[40:], expected)[0, 1] > 0.6  # |g|^2 is an estimate
+
+
+class Killed(BaseException):
+    pass
+
+
+@every
+@pytest.mark.parametrize("passes", [2, 5])
+def test_a_killed_run_resumes_and_ends_with_the_same_weights(kind, passes, tmp_path):
+    plan = curriculum("ensemble+iw+ee", steps=4, pool=8)
+    whole, cut, resumed = (
+        toys.learner(kind, 40, epochs=4, folder=f) for f in (None, tmp_path, tmp_path)
+    )
+    expected = train(whole, plan)
+
+    def die():
+        if cut._passes == passes:
+            raise Killed
+
+    cut.network.before_step, step = lambda: (step(), die()), cut.network.before_step
+    with pytest.raises(Killed):
+        train(cut, plan)
+    seen = []
+    history = train(resumed, plan, callback=seen.append)
+    assert len(seen) == max(1, 4 - passes)
+    assert [s.entered for s in history.steps] == [s.entered for s in expected.steps]
+    np.testing.assert_array_equal(resumed.parameters(), whole.parameters())
+
+
+def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
+    own, other = (toys.learner(MemNN, 20, folder=tmp_path) for _ in range(2))
+    own.resume("run")
+    own.network.before_step = lambda: own._passes == 2 and own.network.time.grad.fill_(np.nan)
+    with pytest.raises(FloatingPointError, match=r"NaN in pass 3.*run\.safetensors"):
+        own.converge(np.ones(20))
+    other.resume("run")
+    assert other._passes == 2
+    assert np.isfinite(other.parameters()).all()
+
+
+def test_fixed_answers_stay_fixed():
+    own = toys.learner(FixedQanta, 20)
+    before = own.network.table.detach().clone()
+    own.train_pass(np.ones(20))
+    assert (own.network.table != before).any(dim=1).tolist()[-7:] == [True] + [False] * 6
+
+
+def test_the_classifier_sees_the_mean_of_the_sentences_so_far():
+    own = toys.learner(Qanta, 120)
+    data = own._data["train"]
+    vectors, first = prefix_vectors(own.network, data), data.first_sentence
+    each = own.network.sentence_vectors(data, first[3] + np.arange(2))
+    torch.testing.assert_close(vectors[first[3] + 1], each.mean(dim=0))
+    answers = data.answer.repeat_interleave(torch.tensor(np.diff(first)))
+    guessed = classify(vectors, fit_classifier(vectors, answers, 6, 0)).argmax(dim=1)
+    assert (guessed == answers).float().mean() > 0.5
+
+
+@pytest.mark.parametrize("kind", toys.MEMORY)
+def test_unknown_words_long_stories_and_empty_ones(kind):
+    network = toys.learner(kind, 30).network.eval()
+    short = StoryQuestion(id="q", question="Where is Bo?", facts=("Bo ran to the barn.",) * 10)
+    odd = [
+        replace(short, facts=("Cy ran to the cave.",) * 500 + short.facts),
+        replace(short, question="Where is Bo zzz?"),
+        replace(short, facts=()),
+    ]
+    data = network.lexicon.pack([short, *odd], 10, "cpu")
+    scores = network.scores(data, np.arange(4))
+    torch.testing.assert_close(scores[1:3], scores[:1].expand(2, -1))
+    assert scores.isfinite().all()
+    assert set(network.recall(data, np.array([3])).used[0]) == {-1}

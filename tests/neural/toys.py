@@ -1,0 +1,101 @@
+"""Generated stories and trees, and a learner for each network. Nothing here needs a parser."""
+
+import numpy as np
+import torch
+
+from neural.adaptive_memnn import AdaptiveMemNN
+from neural.dan import Dan
+from neural.forests import Vocabulary
+from neural.learner import Learner
+from neural.memn2n import MemN2N
+from neural.memnn import MemNN
+from neural.network import Schedule
+from neural.qanta import FixedQanta, Qanta
+from neural.stories import Lexicon
+from qa_data.babi import StoryQuestion
+
+MEMORY = [MemNN, AdaptiveMemNN, MemN2N]
+EVERY = [*MEMORY, Qanta, Dan]
+PEOPLE, PLACES = ["Ann", "Bo", "Cy"], ["attic", "barn", "cave", "dock"]
+
+
+def stories(n, seed=0):
+    rng, questions = np.random.default_rng(seed), []
+    for k in range(n):
+        moves = [(rng.choice(PEOPLE), rng.choice(PLACES)) for _ in range(rng.integers(1, 7))]
+        who = moves[rng.integers(len(moves))][0]
+        last = max(at for at, move in enumerate(moves) if move[0] == who)
+        facts = tuple(f"{person} ran to the {place}." for person, place in moves)
+        key = {"answer": (str(moves[last][1]),), "supports": (last,)}
+        questions.append(StoryQuestion(id=str(k), question=f"Where is {who}?", facts=facts, **key))
+    return questions
+
+
+def write_stories(path, questions):
+    with path.open("w") as file:
+        for q in questions:
+            lines = [*q.facts, f"{q.question} \t{q.answer[0]}\t{q.supports[0] + 1}"]
+            file.writelines(f"{k} {line}\n" for k, line in enumerate(lines, 1))
+    return path
+
+
+def forests(n, seed=0):
+    """Random trees, in which a third of the words belong to the answer."""
+    rng = np.random.default_rng(seed)
+
+    def tree(answer):
+        size = rng.integers(1, 9)
+        order = rng.permutation(size)
+        head = {order[k]: order[rng.integers(k)] if k else -1 for k in range(size)}
+        topic = [answer if rng.random() < 0.35 else "any" for _ in range(size)]
+        return [
+            (f"{topic[k]}{rng.integers(5)}", f"r{rng.integers(4)}", head[k]) for k in range(size)
+        ]
+
+    answers = [f"a{k % 6}" for k in range(n)]
+    return [[tree(answer) for _ in range(rng.integers(2, 5))] for answer in answers], answers
+
+
+def learner(kind, n=200, device="cpu", epochs=3, rate=0.02, batch_size=16, folder=None):
+    generator = torch.Generator().manual_seed(0)
+    if kind in (Qanta, FixedQanta, Dan):
+        vocabulary = Vocabulary.of(*forests(n))
+        data = [vocabulary.pack(*forests(n, seed), device) for seed in (0, 1)]
+        table = 0.3 * torch.randn(7 + len(vocabulary.words), 12, generator=generator)
+        network, rate = kind(vocabulary, table, generator), 5 * rate
+    else:
+        lexicon = Lexicon.of(stories(n), kind.longest_term)
+        data = [lexicon.pack(stories(n, seed), 10, device) for seed in (0, 1)]
+        network = kind(lexicon, 12, generator, 10)
+    splits = dict(zip(("train", "dev"), data, strict=True))
+    return Learner(network.to(device), splits, Schedule(epochs, batch_size, rate), 0, folder)
+
+
+def loss_and_gradients(own, rows, weights=None):
+    network, data = own.network.eval(), own._data["train"]
+    rows, rng = np.array(rows), np.random.default_rng(0)
+    losses = network.losses(data, rows, data.answer[rows, None], rng)[:, 0]
+    total = losses @ network.placed(np.ones(len(rows)) if weights is None else np.array(weights))
+    gradients = torch.autograd.grad(total, list(network.parameters()))
+    return losses.detach().cpu(), [g.to_dense().cpu() for g in gradients]
+
+
+def by_recursion(network, data, sentence):
+    """Each node's vector, straight from the formula."""
+    nodes = range(*data.first_node[sentence : sentence + 2])
+    children, found = {n: [] for n in nodes}, {}
+    for n in nodes:
+        children[n + data.up[n]] += [n] * bool(data.up[n])
+    words, matrices = network._words(data, np.array(nodes)), network.relations.unbind()
+
+    def vector(n):
+        total = words[n - nodes[0]] @ network.lift + network.bias
+        for child in children[n]:
+            total = total + vector(child) @ matrices[data.relation[child]]
+        found[n] = total.tanh() / total.tanh().norm()
+        return found[n]
+
+    roots = [vector(n) for n in nodes if not data.up[n]]
+    return torch.cat(
+        [words.mean(0), torch.stack([*found.values()]).mean(0), torch.stack(roots).mean(0)]
+    )

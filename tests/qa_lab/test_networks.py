@@ -1,0 +1,121 @@
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import qa_lab
+from qa_lab.cli import main
+from tests.neural import toys
+
+CLUES = {
+    "Owl": ["hoots at night", "hunts mice silently", "turns its head far"],
+    "Bee": ["makes sweet honey", "dances in hives", "carries yellow pollen"],
+    "Sea_otter": ["floats in kelp", "cracks clams open", "has thick fur"],
+}
+
+
+def script(name, monkeypatch, *words):
+    monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
+    runpy.run_path(Path(__file__).parents[2] / "scripts" / name, run_name="__main__")
+
+
+@pytest.fixture(scope="module")
+def bowl(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("bowl"), np.random.default_rng(0)
+    (folder / "wiki").mkdir()
+    for page, clues in CLUES.items():
+        (folder / "wiki" / f"{page}.txt").write_text(" ".join(f"It {clue}." for clue in clues))
+    for split, n in (("train", 8), ("dev", 2)):
+        rows = [
+            {"page": page, "category": "Land" if len(page) == 3 else "Sea"}
+            | {"text": " ".join(f"This animal {clue}." for clue in rng.permutation(clues)[:2])}
+            for page, clues in [*CLUES.items()] * n
+        ]
+        (folder / f"qanta.{split}.json").write_text(json.dumps({"questions": rows}))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tales(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tales")
+    for task in (1, 2):
+        toys.write_stories(folder / f"qa{task}_moves_train.txt", toys.stories(400, task))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "model", ["qanta", "fixed-qanta", "qanta+wiki", "qanta+ir", "dan", "tfidf"]
+)
+def test_quiz_bowl_models_train_save_and_guess(model, bowl, lsvm, tmp_path):
+    out, file = tmp_path / "m", tmp_path / "q.csv"
+    report = lsvm("train", "quizbowl", "--data", bowl, "--model", model, "--out", out)
+    after = report["dev"]["after_sentences"]
+    assert ("untrained" in after, "retrieval alone" in after) == (model != "tfidf", "ir" in model)
+    assert lsvm("eval", out)["after_sentences"][model] == after[model] == {"1": 1, "2": 1, "all": 1}
+    file.write_text("Text\nThis animal makes sweet honey. ||| Hives.\nXyzzy\n")
+    known, unknown = lsvm("predict", out, file)["predictions"]
+    assert [len(guesses) for guesses in known["guesses"]] == [3, 3]
+    assert known["guesses"][0][0]["answer"] == "Bee"
+    assert sum(guess["confidence"] for guess in unknown["guesses"][0]) == pytest.approx(1)
+
+
+def test_a_category_and_a_curriculum(bowl, lsvm, refused, tmp_path):
+    train = ("train", "quizbowl", "--data", bowl, "--out", tmp_path / "m")
+    report = lsvm(*train, "--set", "category=land", "--curriculum", "go+ee", "--set", "steps=2")
+    assert (report["questions"], report["curriculum"]["beta_tuned"]) == (
+        {"train": 16, "dev": 4},
+        True,
+    )
+    assert lsvm("eval", tmp_path / "m")["questions"] == 4
+    assert "land, sea" in refused(*train, "--set", "category=Air")
+    assert "decision boundary" in refused(*train, "--curriculum", "ffdb")
+    assert "use qanta" in refused(*train, "--model", "memnn")
+
+
+@pytest.mark.parametrize("model", ["memnn", "memnn-adaptive", "memn2n"])
+def test_memory_networks_show_their_memories(model, tales, lsvm, refused, tmp_path):
+    out, file = tmp_path / "m", tmp_path / "new.txt"
+    train = ("train", "babi", "--data", tales, "--model", model, "--out", out, "--set", "epochs=20")
+    report = lsvm(*train)
+    assert lsvm("eval", out)["accuracy"] == report["accuracy"]["dev"] > 0.8
+    assert lsvm("eval", out, "--babi-task", 2)["questions"] == 40
+    file.write_text("1 Bo ran to the cave.\n2 Cy ran to the dock.\n3 Where is Bo?\tattic\t99\n")
+    assert "--babi-task" in refused("predict", out, file)
+    [prediction] = lsvm("predict", out, file, "--babi-task", 1)["predictions"]
+    assert prediction["answer"] == "cave"
+    assert ("Bo ran to the cave.", 0) in [(e["text"], e["start"]) for e in prediction["evidence"]]
+
+
+def test_a_stopped_training_resumes(tales, monkeypatch, caplog):
+    def weights():
+        return qa_lab.train("babi", tales, epochs=3)._state(tales)[1]
+
+    whole, step, calls = weights(), torch.optim.Adam.step, iter(range(50))
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(torch.optim.Adam, "step", lambda self: (next(calls), step(self)))
+        weights()
+    with caplog.at_level("INFO", "qa_lab"):
+        np.testing.assert_equal(weights(), whole)
+    assert ["after pass 3" in m for m in caplog.messages] == [True, False]
+
+
+def test_divergence_and_a_missing_gpu_are_explained(tales, refused, capsys, monkeypatch, tmp_path):
+    train = ["train", "babi", "--data", str(tales), "--out", str(tmp_path / "m")]
+    assert main([*train, "--set", "rate=1e30"]) == 1
+    assert "became NaN" in capsys.readouterr().err
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert "no cuda device" in refused(*train, "--device", "cuda")
+    assert not (tmp_path / "m").exists()
+
+
+def test_the_scripts(data, bowl, monkeypatch, capsys):
+    script(
+        "train_memnet.py", monkeypatch, "--data", data / "babi", "--babi-task", 1, "--split", "dev"
+    )
+    assert "task 1: dev accuracy 100.0%" in capsys.readouterr().out
+    script("train_qanta.py", monkeypatch, "--data", bowl, "--split", "dev")
+    assert capsys.readouterr().out.endswith("-> Owl\n")
