@@ -39,7 +39,8 @@ class Learner:
         self.n_samples, self.splits = len(data["train"]), tuple(data)
         self._data, self._schedule, self._seed, self._folder = data, schedule, seed, folder
         self._weights, self._everyone = np.zeros(self.n_samples), np.arange(self.n_samples)
-        self._passes, self._seen, self._converged = 0, 0, 0  # the last counts epochs of `converge`
+        self._passes = self._steps = self._seen = 0
+        self._converged = 0  # epochs of `converge`
         self._path: Path | None = None
         self._progress: Any = None
         self._known: dict[str, Floats] = {}
@@ -48,7 +49,7 @@ class Learner:
         """Take up this run's checkpoint, if any, and return what `checkpoint` was last given."""
         self._path = self._folder and self._folder / f"{run}.safetensors"
         if notes := self._path and checkpoints.read(self._path, self.network, self.optimizer):
-            self._passes, self._seen, self._converged = notes["counts"]
+            self._passes, self._steps, self._seen, self._converged = notes["counts"]
             self._weights, self._progress = np.array(notes["weights"]), notes["progress"]
             self._known = {}
             _log.info("Resuming after pass %d from %s.", self._passes, self._path)
@@ -57,7 +58,7 @@ class Learner:
     def checkpoint(self, progress: Any) -> None:
         self._progress = progress
         if self._path is not None:
-            counts = [self._passes, self._seen, self._converged]
+            counts = [self._passes, self._steps, self._seen, self._converged]
             notes = {"counts": counts, "weights": self._weights.tolist(), "progress": progress}
             checkpoints.write(self._path, self.network, self.optimizer, notes)
 
@@ -75,7 +76,12 @@ class Learner:
             while True:
                 yield from pieces(rng.permutation(admitted), schedule.batch_size)
 
-        seen, ending = self._seen / self.n_samples, self._converged / schedule.epochs
+        seen, ending = (
+            self._seen / self.n_samples / schedule.epochs,
+            self._converged / schedule.epochs,
+        )
+        if schedule.budget:
+            seen = ending = self._steps / schedule.budget
         network.begin_epoch(self.optimizer, schedule, seen, ending)
         network.train()
         total = network.placed(0.0)
@@ -88,7 +94,7 @@ class Learner:
                 self.optimizer.step()
                 total, self._seen = total + loss.detach(), self._seen + len(rows)
         network.eval()
-        self._passes += 1
+        self._passes, self._steps = self._passes + 1, self._steps + steps
         if not torch.isfinite(total + sum(p.detach().sum() for p in network.parameters())):
             kept = self._path is not None and self._path.is_file()
             raise FloatingPointError(

@@ -16,12 +16,13 @@ from neural.network import Ints, Schedule, normal
 from neural.stories import Lexicon, Stories, bags
 
 _HOPS, _EMPTY, _CLIP = 3, 0.1, 40.0
-_LINEAR_START = 0.25  # of the epochs
+_LINEAR_START = 0.2  # of the schedule
+_NOTHING = 2.0  # the score of attending to no memory, which lets a hop say "not found"
 
 
 class MemN2N(MemoryNetwork):
     supervised, memory, dimensions = False, 50, 20
-    schedule = Schedule(epochs=80, batch_size=32, rate=0.005)
+    schedule = Schedule(epochs=120, batch_size=64, rate=0.015)
 
     def __init__(
         self, lexicon: Lexicon, dimensions: int, generator: torch.Generator, memory: int
@@ -37,7 +38,8 @@ class MemN2N(MemoryNetwork):
         spelt = [term.get(",".join(answer), -1) for answer in lexicon.answers]
         self.spelt: Tensor
         self.register_buffer("spelt", torch.tensor(spelt), persistent=False)
-        self._starting = False
+        self.starting: Tensor
+        self.register_buffer("starting", torch.tensor(False))
 
     def _output(self) -> Tensor:
         """An answer that is a word of the stories has that word's vector in the last table."""
@@ -46,7 +48,7 @@ class MemN2N(MemoryNetwork):
 
     def begin_epoch(self, optimizer: Any, schedule: Schedule, seen: float, ending: float) -> None:
         super().begin_epoch(optimizer, schedule, seen, ending)
-        self._starting = seen < _LINEAR_START * (schedule.epochs - 1)
+        self.starting.fill_(seen < _LINEAR_START and (schedule.epochs > 1 or schedule.budget > 0))
 
     def before_step(self) -> None:
         torch.nn.utils.clip_grad_norm_(self.parameters(), _CLIP)
@@ -65,15 +67,15 @@ class MemN2N(MemoryNetwork):
         ages = self.ages[: memory.shape[1]].chunk(_HOPS + 1, dim=1)
         tables = sentences.chunk(_HOPS + 1, dim=1)
         absent = self.placed(np.arange(memory.shape[1]) >= sizes[:, None])
-        u, attention = tables[0][question], []
+        u, attention, linear = tables[0][question], [], bool(self.starting)
         for k in range(_HOPS):
             match = (u @ tables[k].T).gather(1, memory) + u @ ages[k].T
-            p = (
-                match
-                if self._starting and self.training
-                else match.masked_fill(absent, -1e9).softmax(dim=1)
-            )
-            p = p.masked_fill(absent, 0)
+            if not linear:
+                padded = torch.nn.functional.pad(
+                    match.masked_fill(absent, -torch.inf), (0, 1), value=_NOTHING
+                )
+                match = padded.softmax(dim=1)[:, :-1]
+            p = match.masked_fill(absent, 0)
             spread = p.new_zeros(len(rows), len(sentences)).scatter_add(1, memory, p)
             u = u + spread @ tables[k + 1] + p @ ages[k + 1]
             attention.append(p)

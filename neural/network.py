@@ -28,6 +28,7 @@ class Schedule:
     epochs: int
     batch_size: int
     rate: float
+    budget: int = 0  # optimiser steps for the whole run, in place of `epochs`
 
 
 class Network(torch.nn.Module, ABC):
@@ -55,7 +56,7 @@ class Network(torch.nn.Module, ABC):
         return torch.optim.Adam(self.parameters(), rate, fused=True)
 
     def begin_epoch(self, optimizer: Any, schedule: Schedule, seen: float, ending: float) -> None:
-        """`seen` counts the epochs so far. `ending` runs from 0 to 1 in training to convergence."""
+        """`seen` is the share of the schedule done, and `ending` that of its final training."""
         for group in optimizer.param_groups:
             group["lr"] = schedule.rate * min(1.0, 2 * (1 - ending))
 

@@ -20,10 +20,19 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
     if not path.is_dir():
         yield path.name, path
         return
-    for file in sorted(path.rglob("*")):
-        name = file.relative_to(path).as_posix()
-        if not file.is_dir() and not _hidden(name):
-            yield name, file
+    visited: set[Path] = set()
+
+    def walk(folder: Path) -> Iterator[tuple[str, Path]]:
+        visited.add(folder.resolve())  # links are followed, but not round in a circle
+        with reading(folder):
+            entries = sorted(entry for entry in folder.iterdir() if not _hidden(entry.name))
+        for entry in entries:
+            if not entry.is_dir():
+                yield entry.relative_to(path).as_posix(), entry
+            elif entry.resolve() not in visited:
+                yield from walk(entry)
+
+    yield from walk(path)
 
 
 def members(name: str, path: Path) -> Iterator[tuple[str, File]]:

@@ -39,7 +39,9 @@ def canonical(answer: tuple[str, ...], task: int | None) -> tuple[str, ...]:
 def read_stories(file: File, answers: bool = True, task: int | None = None) -> list[StoryQuestion]:
     """With `answers=False`, nothing after a line's first tab is looked at."""
     questions: list[StoryQuestion] = []
-    task, story, last = task_of(file.name) or task, -1, 0
+    if task and (named := task_of(file.name)) not in (None, task):
+        raise InputError(f"{file} is named for task {named}, not {task}; rename it.")
+    task, story, last = task or task_of(file.name), -1, 0
     facts: dict[int, str] = {}
     for number, line in filled_lines(file):
         with at_line(file, number):
@@ -52,6 +54,8 @@ def read_stories(file: File, answers: bool = True, task: int | None = None) -> l
             last, text = int(found[1]), found[2]
             if last == 1:
                 story, facts = story + 1, {}
+            if "?" in text[:-1] and not rest:
+                raise InputError("text follows the question mark; put a tab before the answer.")
             if not rest and not text.endswith("?"):
                 facts[last] = text
                 continue

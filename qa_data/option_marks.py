@@ -13,19 +13,20 @@ _MOST_READINGS = 200
 
 def split_options(text: str) -> tuple[str, list[str]]:
     """The stem and the options. Marks must come in order, so "fluorine (F)" is not one."""
-    for style in _STYLES:
-        found = [reading for marks in _ALPHABETS for reading in _readings(text, style, marks)]
-        if not found:
-            continue
-        # A stem may itself hold a list or refer to "(A)", so the run that starts last is taken.
-        start = max(len(stem) for stem, *_ in found)
-        found = [parts for parts in found if len(parts[0]) == start]
-        if len(found) > 1:
-            raise InputError("an option's mark occurs twice; give the options in their own fields.")
-        return found[0][0], found[0][1:]
-    raise InputError(
-        'the field "options" is missing, and the question has no marks like (A) and (B); add them.'
-    )
+    found = [(parts, s, m) for s in _STYLES for m in _ALPHABETS for parts in _readings(text, s, m)]
+    if not found:
+        raise InputError(
+            'the field "options" is missing, and the question has no marks like (A) and (B); '
+            "add them."
+        )
+    # A stem may itself hold a list or refer to "(A)", so the run that starts last is taken.
+    ranks = [(len(parts) > 3 or style == _STYLES[0], len(parts[0])) for parts, style, _ in found]
+    if ranks.count(max(ranks)) > 1:
+        raise InputError("an option's mark occurs twice; give the options in their own fields.")
+    (stem, *options), style, marks = found[ranks.index(max(ranks))]
+    if len(options) < 4 and re.search(style.format(marks[len(options) + 1]) + r" \w", options[-1]):
+        raise InputError(f"the mark of option {marks[len(options)]} is missing; add it.")
+    return stem, options
 
 
 def _readings(text: str, style: str, marks: str) -> list[list[str]]:

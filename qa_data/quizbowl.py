@@ -16,12 +16,22 @@ from qa_data.json_lines import object_of, text_of
 from qa_data.records import SPLITS
 from qa_data.rows import key_of
 from qa_data.tables import read_table
-from qa_data.text_files import File, at_line, filled_lines, plain_name, read_lines, suffix_of
+from qa_data.text_files import (
+    File,
+    Unpacked,
+    at_line,
+    filled_lines,
+    plain_name,
+    read_bytes,
+    read_lines,
+    suffix_of,
+)
 
 _NOISE = re.compile(
     r"""\(\*\)|\[\*\]|[(\[]["\u201c][^()\[\]]{0,80}["\u201d][)\]]"""  # power marks, pronunciations
     r"|(?i:\b(?:for (?:10|ten|15|fifteen) points|ftp)\b[,:-]*)"
 )
+_SPLIT = re.compile(r"(?i)(?<![a-z])(train|dev|test)(?![a-z])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,14 +97,17 @@ def _tossup(given: dict[str, Any], position: str, answers: bool) -> Tossup:
     sentences = _sentences(field("text"), row.get("tokenizations"))
     if not sentences:
         raise InputError('the field "text" is missing or has no words; add the question.')
-    fold = field("fold", "split").lower()
+    fold = field("fold", "split").strip().lower()
+    split = next((split for split in SPLITS if split in re.sub("^val.*", "dev", fold)), None)
+    if answers and fold and split is None:
+        raise InputError(f"the fold {fold!r} is unknown; use train, dev or test.")
     return Tossup(
         id=field("qantaid", "questionid", "id").strip() or position,
         sentences=sentences,
         # In the JSON, "answer" is the raw answer line.
         answer=tidy(field("page", "answer").replace("_", " ")) or None if answers else None,
         category=tidy(field("category")) or None,
-        split=next((split for split in SPLITS if split in fold), None),
+        split=split,
     )
 
 
@@ -111,29 +124,33 @@ def _sentences(text: str, spans: Any) -> tuple[str, ...]:
             ) from None
         parts = [text[a:b] for a, b in pairwise([*starts, len(text)])]
     parts[0] = re.sub(r"^\s*\d{1,2}[.)](?=\s|$)", "", parts[0])
-    cleaned = (tidy(_NOISE.sub(" ", part)) for part in parts)
+    cleaned = (tidy(_NOISE.sub(" ", tidy(part))) for part in parts)
     return tuple(part for part in cleaned if any(map(str.isalnum, part)))
 
 
 def read_split(path: Path, split: str) -> list[Tossup]:
-    """From a folder, archive or file: by "train", "dev" or "test" in names, or else by fold."""
-    named = re.compile(r"(?i)(?<![a-z])(train|dev|test)(?![a-z])")
+    """From a folder, archive or train file. A file named for the split comes before any fold."""
     if path.is_file() and suffix_of(path) not in (".zip", ".tar", ".tgz"):
-        sibling = path.with_name(named.sub(split, path.name))
-        if named.search(path.name):
-            return read_tossups(sibling) if sibling.is_file() else []
-        return _by_fold(path, split)
-    others = []
-    for entry in (e for e in files_under(path) if not e[1].name.startswith("wiki")):
+        sibling = path.with_name(_SPLIT.sub(split, path.name))
+        named = _SPLIT.search(path.name) and sibling.is_file()
+        return (
+            read_tossups(sibling)
+            if named and split != "train"
+            else _by_fold(sibling if named else path, split)
+        )
+    trains: list[File] = []
+    others: list[File] = []
+    for entry in (e for e in files_under(path) if not e[0].startswith("wiki")):
         for _, file in members(*entry):
             if suffix_of(file) in (".json", ".jsonl", ".csv"):
-                found = named.search(file.name)
-                if found and found[1].lower() == split:
+                name = found[1].lower() if (found := _SPLIT.search(file.name)) else None
+                if name == split != "train":
                     return read_tossups(file)
-                others.append(None if found else _by_fold(file, split))
-    if None not in others and len(others) != 1:
-        raise InputError(f"{path} has {len(others)} files of questions; name the one to use.")
-    return [] if None in others else others[0] or []
+                if name in ("train", None):
+                    (trains if name else others).append(Unpacked(str(file), read_bytes(file)))
+    if len(files := trains or others) != 1:
+        raise InputError(f"{path} has {len(files)} files to train on; name the one to use.")
+    return _by_fold(files[0], split)
 
 
 def _by_fold(file: File, split: str) -> list[Tossup]:

@@ -1,5 +1,6 @@
 """Which reader a question file gets."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -49,9 +50,17 @@ def _delimited(path: Path, answers: bool, answer_format: str) -> list[Question]:
     if not mctest.variant_of(path) and (table := read_table(path, _is_header)):
         return _questions(path, table.rows, table.named, answers, answer_format)
     lines = filled_lines(path)
-    if suffix_of(path) == ".csv" and lines:
-        raise InputError(f'{path} has no header with a column "question"; add one.')
-    tabs = lines[0][1].rstrip().count("\t") if lines else 0
+    first = lines[0][1].rstrip() if lines else ""
+    tabs, other_mark = first.count("\t"), re.search(r"\(B\).*[;,][A-E]$", first)
+    if (
+        lines
+        and not mctest.variant_of(path)
+        and (suffix_of(path) == ".csv" or 1 < tabs < 8 or other_mark)
+    ):
+        raise InputError(
+            f'{path} has no header with a column "question"; add one, or make each line a '
+            "question, a tab and its key."
+        )
     if mctest.variant_of(path) or tabs > 1 or (suffix_of(path) == ".txt" and not tabs):
         return mctest.read_file(path, answers)
     prefix = plain_name(path).stem.rpartition("-")[2].lower() + "."

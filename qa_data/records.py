@@ -45,6 +45,7 @@ class Question:
         """With a school grade as its category and difficulty, where it has none."""
         if not grade:
             return self
+        grade = grade.removesuffix(".0")
         number = float(grade) if grade.isdecimal() else None
         difficulty = number if self.difficulty is None else self.difficulty
         return replace(self, category=self.category or f"grade {grade}", difficulty=difficulty)

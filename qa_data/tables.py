@@ -36,6 +36,10 @@ def read_table(file: File, is_header: Callable[[list[str]], bool]) -> Table | No
             header = [name.strip() for name in cuts[mark]]
             while not header[-1]:
                 header.pop()
+            names = [name.lower() for name in header if name]
+            if len(set(names)) < len(names):
+                twice = max(names, key=names.count)
+                raise InputError(f"{file}, line {at + 1}: two columns are {twice!r}; rename one.")
             return Table(header, list(_rows(file, lines, at + 1, mark)))
     return None
 

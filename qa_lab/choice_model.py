@@ -92,7 +92,7 @@ class ChoiceModel(Model):
             choice=choice,
             label=label(choice),
             confidence=confidence,
-            abstained=confidence < self.settings.abstain_below,
+            abstained=confidence < self.settings.abstain_below or documents[0].text == "",
             scores=reading.scores.tolist(),
             evidence=[
                 Evidence(

@@ -24,7 +24,8 @@ def questions_to_score(
     source = model._source
     if data is not None:
         if split is None and data.is_file() and suffix_of(data) not in (".zip", ".tar", ".tgz"):
-            return data.name, source.read_file(data, True, answer_format)
+            questions = source.read_file(data, True, answer_format)
+            return data.name, in_category(questions, model.settings.category)
         if source.data is None or data.resolve() != Path(source.data).resolve():
             other = Source.of(source.task, data)
             source = replace(other, variant=other.variant or source.variant)

@@ -15,7 +15,8 @@ from qa_data.errors import InputError
 from qa_data.text_files import reading
 from qa_lab import wording
 from retrieval import Index, build_index
-from retrieval.manifest import FORMAT_VERSION
+from retrieval.java import check_installed
+from retrieval.manifest import FORMAT_VERSION, unreadable
 
 _log = logging.getLogger("qa_lab")
 
@@ -27,7 +28,10 @@ def index_of(corpus: Sequence[str], folder: Path | None, n_jobs: int) -> Index |
     if folder is None:
         folder = cache_folder() / "indexes" / digest(FORMAT_VERSION, _contents(corpus))[:16]
         with suppress(InputError):
-            return Index(folder, n_jobs)
+            index = Index(folder, n_jobs)
+            for failure in unreadable(folder):
+                warnings.warn(failure, stacklevel=2)
+            return index
     for line in wording.indexing(build_index(corpus, folder)):
         _log.info(line)
     return Index(folder, n_jobs)
@@ -57,14 +61,18 @@ def whereabouts(index: Index, model: Path) -> dict[str, Any]:
 
 def find_again(saved: Mapping[str, Any], corpus: Sequence[str], model: Path, n_jobs: int) -> Index:
     places = [Path(saved["path"]), (model / (saved["relative"] or saved["path"])).resolve()]
-    found = [Index(place, n_jobs) for place in places if place.exists()]
+    check_installed()
+    found, cause = [], f"The model's index is no longer at {saved['path']}"
+    for place in filter(Path.exists, places):
+        try:
+            found.append(Index(place, n_jobs))
+        except InputError as error:
+            cause = str(error).partition(";")[0]
     if not found and saved["cached"] and corpus and all(Path(p).exists() for p in corpus):
         _log.info("The model's index is no longer in the cache, so its corpus is indexed again.")
         found = list(filter(None, [index_of(corpus, None, n_jobs)]))
     if not found:
-        raise InputError(
-            f"The model's index is no longer at {saved['path']}; name it, or another, with --index."
-        )
+        raise InputError(f"{cause}; name it, or another, with --index.")
     index = max(found, key=lambda index: index.digest == saved["digest"])
     if index.digest != saved["digest"]:
         warnings.warn(

@@ -73,10 +73,9 @@ class Source:
     def require(self, split: str, answer_format: str = "auto") -> list[Any]:
         if questions := self.read(split, answer_format):
             return questions
-        raise InputError(
-            f"{self.data} has no {split} questions; to use all of a file, "
-            "name it with --data and no --split."
-        )
+        cure = "to score all of a file, name it with --data and no --split"
+        cure = "mark some as train" if split == "train" else cure
+        raise InputError(f"{self.data} has no {split} questions; {cure}.")
 
 
 def read_split(task: str, split: str, data: PathName | None = None) -> list[Any]:

@@ -81,7 +81,7 @@ def indexing(report: Report) -> Iterator[str]:
     if report["repeated_ids"]:
         yield f"Repeated ids made unique: {report['repeated_ids']:,}."
     if report["unreadable"]:
-        yield f"Files that could not be read to their end: {len(report['unreadable']):,}."
+        yield f"Files that could not be read whole: {len(report['unreadable']):,}."
 
 
 def hits(found: Sequence[Report]) -> Iterator[str]:

@@ -27,6 +27,10 @@ def is_index(folder: Path) -> bool:
     return _entries(folder) is not None and names <= {"index.json", *UNITS, ".DS_Store"}
 
 
+def unreadable(folder: Path) -> list[str]:
+    return list((_entries(folder) or {}).get("unreadable", []))
+
+
 def write_manifest(folder: Path, digest: str, report: dict[str, Any]) -> None:
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "digest": digest}
     (folder / "index.json").write_text(json.dumps(head | report, indent=1) + "\n", "utf-8")

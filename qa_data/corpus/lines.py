@@ -24,8 +24,11 @@ def read_json_lines(file: File) -> Iterator[Section]:
 
 
 def read_titled_lines(file: File) -> Iterator[Section]:
-    for _, line in stream_lines(file):
-        if line.strip():
+    for number, line in stream_lines(file):
+        if number == 1 and "text" in (names := line.lower().split("\t")) and len(names) > 1:
+            if names != ["title", "text"]:
+                raise InputError(f"{file} has the columns {names}; keep only title and text.")
+        elif line.strip():
             title, tab, text = line.partition("\t")
             yield from gathered(tidy(title) if tab else "", [text if tab else title])
 

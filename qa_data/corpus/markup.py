@@ -14,7 +14,7 @@ _UNREAD = words("script style nav footer noscript template svg title button sele
 _HEADINGS = words("h1 h2 h3 h4 h5 h6")
 _BLOCKS = words(
     "p div li ul ol dl dt dd tr table blockquote pre section article aside header main figure "
-    "figcaption caption hr"
+    "figcaption caption hr summary details address"
 )
 
 
@@ -22,13 +22,13 @@ class _Outline(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[tuple[list[str], list[str]]] = [([], [])]  # the heading's text, the body's
-        self._unread: list[str] = []
+        self._unread: dict[str, tuple[int, int, int]] = {}  # how much text there was at each start
         self._in_heading = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if tag in _UNREAD:
-            self._unread.append(tag)
-        elif tag in _HEADINGS and not self._unread:
+            self._unread[tag] = (len(self.parts), len(self.parts[-1][0]), len(self.parts[-1][1]))
+        elif tag in _HEADINGS:
             self.parts.append(([], []))
             self._in_heading = True
         else:
@@ -36,8 +36,10 @@ class _Outline(HTMLParser):
             self._separate(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        while tag in self._unread:
-            self._unread.pop()
+        if tag in self._unread:  # only now is its text dropped, so an unclosed one loses nothing
+            place = parts, heading, body = self._unread.pop(tag)
+            self._unread = {name: at for name, at in self._unread.items() if at <= place}
+            del self.parts[parts:], self.parts[-1][0][heading:], self.parts[-1][1][body:]
         self._in_heading &= tag not in _HEADINGS
         self._separate(tag)
 
@@ -48,17 +50,21 @@ class _Outline(HTMLParser):
             self.handle_data(" ")
 
     def handle_data(self, data: str) -> None:
-        if not self._unread:
-            self.parts[-1][0 if self._in_heading else 1].append(data.replace("\n", " "))
+        self.parts[-1][0 if self._in_heading else 1].append(data.replace("\n", " "))
 
 
 def _sections(html: str) -> Iterator[Section]:
     outline = _Outline()
     outline.feed(html)
     outline.close()
+    titles: list[str] = []  # a heading with nothing under it joins the next
     for heading, body in outline.parts:
+        titles += filter(None, [tidy("".join(heading))])
         if (text := "".join(body)).strip():
-            yield from gathered(tidy("".join(heading)), text.split("\n"))
+            yield from gathered(": ".join(titles), text.split("\n"))
+            titles = []
+    if titles:
+        yield from gathered("", titles)
 
 
 def _text(file: File) -> str:
@@ -71,4 +77,4 @@ def read_html(file: File) -> Iterator[Section]:
 
 def read_markdown(file: File) -> Iterator[Section]:
     body = re.sub(r"(?s)\A---\n\w+:.*?\n---\n", "", _text(file))  # front matter
-    return _sections(MarkdownIt().enable("table").render(body))
+    return _sections(MarkdownIt().enable("table").disable("html_inline").render(body))

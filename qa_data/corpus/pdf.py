@@ -12,9 +12,8 @@ from qa_data.extras import require
 from qa_data.text_files import File, read_bytes
 
 _EDGE = 2  # lines at the top and bottom that may be running heads
-_CUT_WORD = re.compile(r"\b(\w+)(?:[\x02\ufffe\u00ad]\s*|-\n(?=[a-z]))(\w+)")
+_CUT_WORD = re.compile(r"\b(\w+)(?:[\x02\ufffe]\s*|-\n(?=[a-z]))(\w+)")
 _ENDED = re.compile(r"""[.!?:]["'\u201d\u2019)]*$""")
-_LIGATURES = str.maketrans({0xFB00 + k: s for k, s in enumerate(("ff", "fi", "fl", "ffi", "ffl"))})
 
 
 def read_pdf(file: File) -> Iterator[Section]:
@@ -34,8 +33,9 @@ def read_pdf(file: File) -> Iterator[Section]:
     known = set(re.findall(r"\w+-\w+", " ".join(texts).lower()))
 
     def mended(cut: re.Match[str]) -> str:
-        """The hyphen stays only if the document has it elsewhere."""
-        return ("-" if f"{cut[1]}-{cut[2]}".lower() in known else "").join(cut.groups())
+        """The hyphen stays only before a capital, or if the document has it elsewhere."""
+        stays = cut[2].istitle() or f"{cut[1]}-{cut[2]}".lower() in known
+        return ("-" * stays).join(cut.groups())
 
     title = ""
     for k, text in enumerate(texts):
@@ -56,22 +56,30 @@ def _extract(file: File) -> tuple[list[list[str]], dict[int, str]]:
         if "password" in str(error).lower():
             raise InputError(f"{file} is encrypted; save a copy without a password.") from None
         raise InputError(f"{file} is damaged or not a PDF; copy it again.") from None
-    lines = (text.translate(_LIGATURES).splitlines() for text in texts)
+    lines = (text.replace("\u00ad", "\x02").splitlines() for text in texts)
     return [[tidy(line) for line in page if line.strip()] for page in lines], titles
 
 
 def _without_running_heads(pages: list[list[str]]) -> Iterator[list[str]]:
-    """Drop bare page numbers, and edge lines that recur on three pages apart from their digits."""
+    """Drop edge lines that recur on three pages: the same, or with a number that counts pages."""
 
-    def edges(lines: list[str]) -> dict[int, str]:
-        near = (k for k in range(len(lines)) if min(k, len(lines) - 1 - k) < _EDGE)
-        return {k: re.sub(r"\d+", "0", lines[k]) for k in near}
+    def forms(page: int, k: int) -> set[tuple[str, int | None]]:
+        line = pages[page][k]
+        if min(k, len(pages[page]) - 1 - k) >= _EDGE:
+            return set()
+        numbers = re.findall(r"\d{1,5}", line)
+        return {(line, None), *((re.sub(r"\d+", "0", line), int(n) - page) for n in numbers)}
 
-    seen = Counter(form for lines in pages for form in set(edges(lines).values()))
-    least = max(2, min(3, len(pages)))
-    for lines in pages:
-        heads = {k for k, form in edges(lines).items() if seen[form] >= least or form == "0"}
-        yield [line for k, line in enumerate(lines) if k not in heads]
+    found = [[forms(page, k) for k in range(len(lines))] for page, lines in enumerate(pages)]
+    seen, least = (
+        Counter(form for page in found for form in set().union(*page)),
+        2 + (len(pages) > 2),
+    )
+    seen["0", 1] += least  # the page's own number, alone
+    for lines, page in zip(pages, found, strict=True):
+        yield [
+            line for line, own in zip(lines, page, strict=True) if all(seen[f] < least for f in own)
+        ]
 
 
 def _paragraphs(lines: list[str]) -> str:

@@ -1,6 +1,7 @@
 """What corpus readers produce, and its sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ _LONGEST_SECTION = 30_000  # characters
 # Punkt, which passages get, is too slow for a corpus.
 _BREAK = re.compile(r"""[.!?]["'\u201d\u2019)\]]*(?= +[^\sa-z])|(?=\n)""")
 _LAST_WORD = re.compile(r"[\w.]*$")
+_TYPOGRAPHY = {0xAD: "", **dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0xFB00))}
 
 
 class Section(NamedTuple):
@@ -22,6 +24,9 @@ class Section(NamedTuple):
 
 
 def tidy(text: str) -> str:
+    """With single spaces and composed accents, and no ligatures or soft hyphens."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
     return " ".join(text.split())
 
 

@@ -3,7 +3,8 @@
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,7 +50,12 @@ class TossupModel(base.NetworkModel):
 
     @classmethod
     def trained(cls, source: Source, settings: Settings) -> Self:
-        began, s = time.perf_counter(), settings
+        with ExitStack() as keeping:  # the checkpoints, until all that follows them is done
+            return cls._trained(source, settings, keeping)
+
+    @classmethod
+    def _trained(cls, source: Source, s: Settings, keeping: ExitStack) -> Self:
+        began = time.perf_counter()
         base.named({**ENCODERS, "tfidf": None}, s.model)
         if s.model == "tfidf" and wants_curriculum(s):
             raise InputError("The baseline tfidf takes no curriculum; leave it out.")
@@ -59,7 +65,9 @@ class TossupModel(base.NetworkModel):
             in_category(qs, s.category) for qs in (source.require("train"), source.read("dev"))
         )
         base.check_answered(train + dev)
-        model._answers = sorted({tossup.answer for tossup in train})
+        spelling = {title_key(tossup.answer): tossup.answer for tossup in train[::-1]}
+        train = [replace(tossup, answer=spelling[title_key(tossup.answer)]) for tossup in train]
+        model._answers = sorted(spelling.values())
         if len(model._answers) < 2:
             raise InputError("The training questions have one answer; give some with another.")
         pages = _pages(source, model._answers) if s.model in ("qanta+wiki", "qanta+ir") else {}
@@ -70,7 +78,7 @@ class TossupModel(base.NetworkModel):
             texts = train + list(_from_pages(s, model._answers, pages))
             plan = plan_for(s, texts, None, network=True)
             preparation, prepared = Preparation(s, texts, dev), time.perf_counter()
-            guesser, record = preparation.trained(plan)
+            guesser, record = preparation.trained(plan, keeping)
             model.report |= {"curriculum": record} if record else {}
             if dev:
                 model._guesser = preparation.untrained()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -109,8 +110,11 @@ class Preparation:
     def untrained(self) -> TreeGuesser:
         return self._finished(self._new(torch.Generator().manual_seed(self._s.seed)))
 
-    def trained(self, plan: Curriculum | None) -> tuple[TreeGuesser, dict[str, Any] | None]:
+    def trained(
+        self, plan: Curriculum | None, keeping: ExitStack
+    ) -> tuple[TreeGuesser, dict[str, Any] | None]:
         ids, content = [t.id for t in self._train], [(t.sentences, t.answer) for t in self._train]
-        with base.checkpoints(self._s, [content, annotator_for(self._s).versions()]) as folder:
-            network, record = base.fit_network(self._s, plan, self._new, self.data, ids, folder)
-            return self._finished(network), record
+        resources = annotator_for(self._s).versions()
+        folder = keeping.enter_context(base.checkpoints(self._s, [content, resources]))
+        network, record = base.fit_network(self._s, plan, self._new, self.data, ids, folder)
+        return self._finished(network), record

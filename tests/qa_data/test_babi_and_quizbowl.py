@@ -25,7 +25,11 @@ def test_supports_are_positions_among_statements_in_file_order(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("3 Mo", "7 Mo", "line 3.*must be 3"), ("3 1", "2", "line 4.*no earlier statement")],
+    [
+        ("? \tpen\t", "? pen ", "line 2.*tab"),
+        ("3 Mo", "7 Mo", "line 3.*must be 3"),
+        ("3 1", "2", "line 4.*no earlier statement"),
+    ],
 )
 def test_babi_faults_name_their_line(old, new, message, tmp_path):
     (tmp_path / "s.txt").write_text(STORY.replace(old, new))
@@ -78,3 +82,10 @@ def test_the_real_files(data):
     assert len(quizbowl.read_tossups(data / "quizbowl" / "sample-2014-format.csv")) == 197
     pages = quizbowl.read_pages(data / "quizbowl" / "wiki.tar.xz")
     assert {quizbowl.title_key(tossup.answer) for tossup in splits[0]} == pages.keys()
+
+
+def test_held_out_folds_in_a_train_file_are_not_trained_on(tmp_path):
+    (tmp_path / "train.csv").write_text("Fold,Answer,Text\ntrain,A,One.\nvalidation,B,Two.")
+    for path in (tmp_path, tmp_path / "train.csv"):
+        found = [quizbowl.read_split(path, split) for split in ("train", "dev", "test")]
+        assert [[tossup.answer for tossup in some] for some in found] == [["A"], ["B"], []]

@@ -140,3 +140,30 @@ def test_each_bad_file_is_named_with_its_cause(tmp_path):
         assert str(tmp_path / name) in failure
         assert cause in failure
     assert [section.text for section in sections] == ["Fine."]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.md", "The <title> tag.\n# B\nKept.", [("", "The <title> tag."), ("B", "Kept.")]),
+        ("a.html", "<button>Menu<h1>A</h1><h2>B</h2>Kept.", [("", "Menu"), ("A: B", "Kept.")]),
+        ("a.txt", "Cre\u0300me, mag\u00adnet, \ufb01sh.", [("", "Crème, magnet, fish.")]),
+    ],
+)
+def test_no_text_is_lost_or_hidden(name, text, expected, tmp_path):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert [section[:2] for section in read(tmp_path)[0]] == expected
+
+
+def test_facts_at_a_pages_edge_are_not_running_heads(tmp_path):
+    pdf(tmp_path / "a.pdf", [[f"It melts at {degrees}."] for degrees in (1538, 1085, 64)])
+    assert [s.text for s in read(tmp_path)[0]] == [f"It melts at {k}." for k in (1538, 1085, 64)]
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("docs", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "elsewhere" / "a.txt").write_text("Found.")
+    (tmp_path / "docs" / "link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere" / "back").symlink_to(tmp_path / "docs")
+    assert [section.text for section in read(tmp_path / "docs")[0]] == ["Found."]

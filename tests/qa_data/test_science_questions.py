@@ -44,6 +44,11 @@ def test_every_shape_gives_the_same_question(name, text, tmp_path):
         ("Pick A. one B. vitamin C.", "Pick", ["one", "vitamin C."]),
         ("Point (A) is (A) hot (B) cold", "Point (A) is", ["hot", "cold"]),
         ("(1) Mix (2) Heat. Next? (A) stir (B) rest", "(1) Mix (2) Heat. Next?", ["stir", "rest"]),
+        (
+            "See (A) and (B). Hot? A. sun B. ice C. air",
+            "See (A) and (B). Hot?",
+            ["sun", "ice", "air"],
+        ),
         ("It is (A) x (B) y (C) carbon (C)", "It is", ["x", "y", "carbon (C)"]),
     ],
 )
@@ -59,6 +64,9 @@ def test_option_marks(text, stem, options):
         ("q.tsv", "It is (A) x (B) boron (B) oxide (C) z\tA", "twice"),
         ("q.csv", f"question,answer\n{INLINE},A", "line 2.*3 cells"),
         ("q.csv", f'answer,question\n\nA,"{INLINE}', "line 3.*not closed"),
+        ("q.tsv", "It is (A) x (B) y (D) z\tA", "option C is missing"),
+        ("q.tsv", f"{INLINE};A", "no header"),
+        ("q.csv", "question,A,B,A\nq,x,y,z", "two columns"),
         ("q.csv", "a,b\n1,2", "no header"),
     ],
 )

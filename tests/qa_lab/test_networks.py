@@ -119,3 +119,16 @@ def test_the_scripts(data, bowl, monkeypatch, capsys):
     assert "task 1: dev accuracy 100.0%" in capsys.readouterr().out
     script("train_qanta.py", monkeypatch, "--data", bowl, "--split", "dev")
     assert capsys.readouterr().out.endswith("-> Owl\n")
+
+
+def test_a_short_budget_still_leaves_the_linear_start(tales):
+    model = qa_lab.train("babi", tales, babi_task=1, model="memn2n", curriculum="random", budget=60)
+    assert not model._networks[1].starting
+
+
+def test_spellings_of_one_answer_are_one_class(tmp_path):
+    rows = ["Japan,Fuji island."] * 3 + ["japan,Fuji island."] + ["Peru,Inca roads."] * 3
+    (tmp_path / "q.csv").write_text("\n".join(["Answer,Text", *rows]))
+    assert (
+        qa_lab.train("quizbowl", tmp_path / "q.csv", model="tfidf").report["accuracy"]["train"] == 1
+    )

@@ -34,7 +34,8 @@ def test_answers_name_their_document_and_section(settings, files, tmp_path):
     [[section]] = model._answerer.index.search(["pumice"])
     assert section.text[evidence.start : evidence.end] == evidence.text
     unknown = qa_lab.Question(id="q", question="What eats bamboo?", options=("pandas", "eels"))
-    assert model.predict([unknown])[0].evidence == []
+    [guess] = model.predict([unknown])
+    assert (guess.evidence, guess.abstained, prediction.abstained) == ([], True, False)
 
 
 def test_an_index_of_sections_alone_still_gives_sentences(files, tmp_path):
@@ -54,7 +55,9 @@ def test_index_search_and_a_model_that_finds_its_index(lsvm, refused, files, tmp
     lsvm(*train, "--index", home / "i")
 
     moved = home.rename(tmp_path / "moved")
+    (home / "i").mkdir(parents=True)
     assert lsvm("eval", moved / "m")["accuracy"] == 1
+    shutil.rmtree(home)
     other = (moved / "i").rename(tmp_path / "other")
     assert "no longer at" in refused("eval", moved / "m")
     predictions = lsvm("predict", moved / "m", exam, "--index", other)["predictions"]
