@@ -94,7 +94,9 @@ class Selector:
         """Update the easiness of these samples, or of a pool of them, and return those judged."""
         samples = np.flatnonzero(eligible)
         if any("look_ahead" in HEURISTICS[name].needs for name in self.members):
-            pool = max(self.plan.pool or getattr(self.learner, "pool", len(samples)), 2 * wanted)
+            # Sampled mode draws from all the samples, but no more than the other modes would score.
+            usual = min(getattr(self.learner, "pool", len(samples)), int((~self.admitted).sum()))
+            pool = max(self.plan.pool or usual, 2 * wanted)
             if pool < len(samples):
                 samples = np.sort(self._rng.choice(samples, pool, replace=False))
         if len(samples):
