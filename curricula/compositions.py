@@ -24,7 +24,7 @@ NAMES = (
     "fixed",
     "teacher",
 )
-IW_MODES = ("sampled", "distance")
+IW_MODES = ("auto", "sampled", "distance")
 PAPER_ROWS = (
     "none",
     *_SELF_PACED,
@@ -78,7 +78,7 @@ def curriculum(
     start: float | None = None,
     batch: int | None = None,
     beta: float = 0.3,
-    iw: str = "sampled",
+    iw: str = "auto",
     exact: bool = False,
     pool: int | None = None,
     budget: int | None = None,
@@ -94,7 +94,7 @@ def curriculum(
         "linear", "root", "geometric" or "step" curve. `start` is 1 / steps by default.
     batch : admit this many a step instead; 1 selects one at a time.
     beta : for +ee, the weight of diversity against easiness.
-    iw : for +iw, "sampled" or "distance".
+    iw : for +iw, "sampled" or "distance"; "auto" is the latter if the learner has margins.
     exact : retrain for each candidate in go, cio and cio-ecio, instead of taking one step.
     pool : how many candidates a look-ahead scores at a step. By default the learner's choice.
     budget : optimiser steps for the whole run, in place of training to convergence.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from curricula.diversity import Angles
 from curricula.ensemble import ENSEMBLES
 from curricula.heuristics import HEURISTICS, Candidates, lacking, obstacle
 from curricula.importance import distance_weights, sampled_weights
-from curricula.learner import Floats, Ints, Mask, per_sample
+from curricula.learner import Floats, Ints, Mask, offers, per_sample
 from curricula.ranks import scaled_rank
 from curricula.self_paced import REGULARISERS, self_paced_weights
 from curricula.teacher import teacher_losses
@@ -39,6 +40,8 @@ class Selector:
     """The state of one run. Self-paced learning chooses afresh at each step; the rest only add."""
 
     def __init__(self, plan: Curriculum, learner: Any, seed: int) -> None:
+        if plan.weighting == "auto":
+            plan = replace(plan, weighting="distance" if offers(learner, "margins") else "sampled")
         self.plan, self.learner, self.members = plan, learner, members_for(plan, learner)
         n, self._rng = learner.n_samples, np.random.default_rng(seed)
         self._ties, self._draws, random_order = self._rng.random((3, n))

@@ -74,7 +74,7 @@ class Settings:
     steps: int = 0
     batch: int = 0
     beta: tuple[float, ...] = BETAS
-    iw: str = "sampled"
+    iw: str = "auto"
     exact: bool = False
     budget: int = 0
     leave_out: float = 0.0

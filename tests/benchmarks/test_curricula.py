@@ -74,7 +74,7 @@ def test_importance_modes_on_dev(lab):
             scores.append((100 * last.metrics["dev"]["accuracy"], last.objective))
         means[mode] = np.mean(scores, axis=0)
         print(f"{mode}: dev and objective {means[mode]} ± {np.std(scores, 0, ddof=1) / 10**0.5}")
-    assert means[Settings.iw][0] >= max(mean[0] for mean in means.values()) - 1
+    assert means["distance"][0] >= means["sampled"][0], "dev no longer supports the default"
 
 
 def test_flipped_labels(lab):

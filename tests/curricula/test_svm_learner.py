@@ -25,11 +25,12 @@ def test_on_a_convex_model_every_curriculum_ends_at_the_optimum(name, optimum):
     np.testing.assert_allclose(learner.estimator.coef_, optimum.coef_, atol=2e-3)
 
 
+@pytest.mark.parametrize("iw", ["sampled", "distance"])
 @pytest.mark.parametrize("name", CONVEX + LATENT)
-def test_every_model_is_a_learner(name):
+def test_every_model_is_a_learner(name, iw):
     case = make(name, 0, n=18)
     estimator = LatentSSVM(case.model, tol=1e-5, random_state=0)
-    history = train(estimator.learner(case.X, case.y), curriculum("ensemble+iw+ee", steps=4))
+    history = train(estimator.learner(case.X, case.y), curriculum("ensemble+iw+ee", steps=4, iw=iw))
     assert len(history.heuristics) == 7
     assert history.steps[-1].objective == pytest.approx(case.objective(estimator.coef_, 1))
     assert len(estimator.predict(case.X)) == 18
