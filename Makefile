@@ -11,6 +11,7 @@ demo: $(VENV)/.base
 install: $(VENV)/.everything
 
 test: install
+	bash scripts/install_browser.sh
 	$(BIN)/pytest
 
 lint: install

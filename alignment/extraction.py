@@ -25,13 +25,19 @@ def extract(
     items: Sequence[Item], language: Language, without: Sequence[str], source: EvidenceSource | None
 ) -> Iterator[Packed]:
     """One `Packed` for each item, which depends on no other item."""
+    return (packed(*entry, without) for entry in compared(items, language, without, source))
+
+
+def compared(
+    items: Sequence[Item], language: Language, without: Sequence[str], source: EvidenceSource | None
+) -> Iterator[tuple[Sequence[Grounds], list[list[Comparison]]]]:
     if unknown := sorted(set(without) - set(GROUPS)):
         raise InputError(f"{unknown[0]!r} is not a feature group; use {', '.join(GROUPS)}.")
     for at in range(0, len(items), _CHUNK):
         groups = gather(items[at : at + _CHUNK], source)
         comparer = Comparer(groups, language, without, source)
         for group in groups:
-            yield _packed(group, comparer.compare(group), without)
+            yield group, comparer.compare(group)
 
 
 class Comparer:
@@ -89,7 +95,7 @@ class Comparer:
         return [[one(k, *d) for d in enumerate(found)] for k, (_, found) in enumerate(group)]
 
 
-def _packed(
+def packed(
     group: Sequence[Grounds], comparisons: list[list[Comparison]], without: Sequence[str]
 ) -> Packed:
     flat = [c for some in comparisons for c in some]

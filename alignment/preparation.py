@@ -17,7 +17,15 @@ _LANGUAGE_FILES = (
     "annotation.py", "english.py", "parser.py", "vector_files.py", "vectors.py", "verbs.txt",
     "wordnet.py",
 )  # fmt: skip
-_AFTER_FEATURES = ("assignment", "beam_search", "exact_search", "model", "pooling", "scoring")
+_AFTER_FEATURES = (
+    "assignment",
+    "beam_search",
+    "exact_search",
+    "explanation",
+    "model",
+    "pooling",
+    "scoring",
+)
 
 
 def prepare(

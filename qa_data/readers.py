@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,11 @@ def _is_header(cells: list[str]) -> bool:
 def _delimited(path: Path, answers: bool, answer_format: str) -> list[Question]:
     """A table with a header, one of MCTest's files, or AI2's lines of question, tab, key."""
     if not mctest.variant_of(path) and (table := read_table(path, _is_header)):
-        return _questions(path, table.rows, table.named, answers, answer_format)
+        questions = _questions(path, table.rows, table.named, answers, answer_format)
+        rows = (tuple(table.named(cells).items()) for _, cells in table.rows)
+        return [replace(q, cells=cells) for q, cells in zip(questions, rows, strict=True)]
+    if suffix_of(path) == ".xlsx":
+        raise InputError(f'No sheet of {path} has a header with a column "question"; add one.')
     lines = filled_lines(path)
     first = lines[0][1].rstrip() if lines else ""
     tabs, other_mark = first.count("\t"), re.search(r"\(B\).*[;,][A-E]$", first)
@@ -81,6 +86,7 @@ READERS: dict[str, Reader] = {
     ".ndjson": _json_lines,
     ".json": _json_lines,
     ".csv": _delimited,
+    ".xlsx": _delimited,
     ".tsv": _delimited,
     ".txt": _delimited,
 }

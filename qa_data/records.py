@@ -1,6 +1,6 @@
 """What the readers produce."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from qa_data.errors import InputError
 
@@ -21,6 +21,9 @@ class Question:
     category: str | None = None  # for reporting only, such as MCTest's single and multiple
     difficulty: float | None = None  # orders the curriculum `fixed`; lower is easier
     split: str | None = None
+    cells: tuple[tuple[str, str], ...] = field(
+        default=(), repr=False, compare=False
+    )  # its table row
 
     def __post_init__(self) -> None:
         if isinstance(self.options, str) or len(self.options) < 2:

@@ -16,9 +16,11 @@ from qa_data.records import Question, label
 from qa_lab import indexes
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
+from qa_lab.calibration import calibration
 from qa_lab.confidence import probabilities
+from qa_lab.explanations import Explanation, explanation_of
 from qa_lab.metrics import TIE, answers_of, summarise
-from qa_lab.model import Evidence, Model, Prediction, Stored
+from qa_lab.model import Model, Prediction, Stored, quoted
 from qa_lab.tasks import Source
 from retrieval import Index
 
@@ -40,14 +42,32 @@ class ChoiceModel(Model):
         self._answerer, self._temperature = answerer, temperature
 
     def _predict(self, questions: Sequence[Question]) -> list[Choice]:
-        readings = self._read(questions)
+        return self.choices(questions, self._read(questions))
+
+    def explain(self, question: Question) -> Explanation:
+        return self.explanations(self._checked([question]))[0]
+
+    def explanations(self, questions: Sequence[Question], keys: bool = False) -> list[Explanation]:
+        """With `keys`, each also makes the case for the known answer."""
+        accounts = self._answerer.accounts(questions)
+        return [
+            explanation_of(q, own, p.choice, p.confidence, p.abstained, q.answer if keys else None)
+            for q, own, p in zip(questions, accounts, self.predict(questions), strict=True)
+        ]
+
+    def choices(self, questions: Sequence[Question], readings: Sequence[Reading]) -> list[Choice]:
         choices = list(map(_choice, questions, readings))
         documents = self._answerer.documents(questions, choices)
         return list(map(self._prediction, questions, readings, choices, documents))
 
     def _evaluate(self, questions: Sequence[Question]) -> dict[str, Any]:
         answers_of(questions)
-        return summarise(questions, [reading.scores for reading in self._read(questions)])
+        return self.summary(questions, self._read(questions))
+
+    def summary(self, questions: Sequence[Question], readings: Sequence[Reading]) -> dict[str, Any]:
+        scores = [reading.scores for reading in readings]
+        trust = calibration(scores, answers_of(questions), self._temperature)
+        return summarise(questions, scores) | {"calibration": trust}
 
     def _state(self, folder: Path) -> tuple[dict[str, Any], Mapping[str, Array]]:
         (entries, arrays), index = self._answerer.state(), self._answerer.index
@@ -84,8 +104,7 @@ class ChoiceModel(Model):
         self, question: Question, reading: Reading, choice: int, documents: list[Document]
     ) -> Choice:
         confidence = float(probabilities(reading.scores, self._temperature)[choice])
-        own = question.source or "passage"
-        spans = [(documents[k], a, b) for k, a, b in reading.snippets[choice].tolist() if k >= 0]
+        spans = reading.snippets[choice].tolist()
         return Choice(
             id=question.id,
             answer=question.options[choice],
@@ -94,12 +113,7 @@ class ChoiceModel(Model):
             confidence=confidence,
             abstained=confidence < self.settings.abstain_below or documents[0].text == "",
             scores=reading.scores.tolist(),
-            evidence=[
-                Evidence(
-                    d.text[a:b], d.source or own, d.section, d.page, d.offset + a, d.offset + b
-                )
-                for d, a, b in spans
-            ],
+            evidence=[quoted(question, documents[k], a, b) for k, a, b in spans if k >= 0],
         )
 
 

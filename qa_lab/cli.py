@@ -30,10 +30,16 @@ app = typer.Typer(
 )
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-SavedModel = Annotated[Path, Argument(metavar="MODEL", help="A folder that train wrote.")]
+SavedModel = Annotated[
+    Path, Argument(metavar="MODEL", help="A folder that train wrote, or default.")
+]
 Data = Annotated[Path | None, Option(help="A folder, a zip archive or a question file.")]
 IndexFolder = Annotated[
     Path | None, Option("--index", metavar="DIR", help="An index, for questions with no passage.")
+]
+Page = Annotated[Path | None, Option(metavar="FILE", help="Also write a page that draws it.")]
+Table = Annotated[
+    Path | None, Option(metavar="TABLE", help="Write the questions and answers to a .csv or .xlsx.")
 ]
 Device = Annotated[str | None, Option(help="For networks: auto, cpu, cuda or mps.")]
 BabiTask = Annotated[int | None, Option(min=1, help="One bAbI task; by default, all.")]
@@ -134,26 +140,26 @@ def evaluate(
     split: Annotated[str | None, Option(help="train, dev or test.")] = None,
     index: IndexFolder = None,
     scores: Annotated[Path | None, Option(help="Also write an MCTest score file.")] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a page of the mistakes.")
+    ] = None,
+    out: Table = None,
     babi_task: BabiTask = None,
     device: Device = None,
     answer_format: AnswerFormat = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on dev, on the split named, or on all of the file named."""
-    from qa_lab.evaluation import check_score_file, questions_to_score, write_scores
+    from qa_lab.evaluation import questions_to_score
+    from qa_lab.outputs import Outputs
 
-    if scores is not None:
-        check_score_file(scores, folder)
+    outputs = Outputs(folder, scores=scores, table=out, page=html)
     with showing_progress():
         model = _opened(folder, index, device, babi_task)
-        if scores is not None and model.question_type.__name__ != "Question":
-            raise InputError(
-                "Only multiple-choice models have scores to write; leave out --scores."
-            )
+        outputs.check_model(model)
         name, questions = questions_to_score(model, data, split, answer_format)
         result = model.evaluate(questions)
-        if scores is not None:
-            write_scores(scores, questions, model.predict(questions))
+        outputs.write_all(model, name, questions)
     _show(as_json, {"split": name} | result, wording.evaluation(name, result))
 
 
@@ -161,16 +167,50 @@ def evaluate(
 def predict(
     folder: SavedModel,
     file: Annotated[Path, Argument(metavar="FILE", help="Questions; they need no answers.")],
+    out: Table = None,
     index: IndexFolder = None,
     babi_task: BabiTask = None,
     device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Answer a file of questions, a JSON line each, with evidence."""
+    from qa_lab.outputs import Outputs
+
+    outputs = Outputs(folder, table=out)
     with showing_progress():
         model = _opened(folder, index, device, babi_task)
-        rows = list(map(asdict, model.predict(model.read_questions(file, answers=False))))
-    _show(as_json, {"predictions": rows}, map(json.dumps, rows))
+        outputs.check_model(model)
+        questions = model.read_questions(file, answers=False)
+        rows = list(map(asdict, model.predict(questions)))
+        outputs.write_all(model, file.name, questions)
+    _show(as_json, {"predictions": rows}, [f"Saved to {out}"] if out else map(json.dumps, rows))
+
+
+@app.command()
+def ask(
+    folder: SavedModel,
+    question: Annotated[str, Option(help="The question.")],
+    options: Annotated[list[str], Option("--option", help="A possible answer; repeats.")],
+    passage: Annotated[Path | None, Option(metavar="FILE", help="A text to answer from.")] = None,
+    index: IndexFolder = None,
+    html: Page = None,
+    as_json: Json = False,
+) -> None:
+    """Answer one question, and show why."""
+    from qa_data.records import Question
+    from qa_data.text_files import read_lines
+    from qa_lab.outputs import Outputs
+
+    if passage and index:
+        raise InputError("A question is answered from --passage or from --index; give only one.")
+    outputs = Outputs(folder, page=html)
+    text = "\n".join(line for _, line in read_lines(passage)) if passage else None
+    name = passage.name if passage else None
+    asked = Question(id="1", question=question, options=tuple(options), passage=text, source=name)
+    with showing_progress():
+        explanation = _opened(folder, index, None, None).explain(asked)
+    outputs.write_one(asked, explanation)
+    _show(as_json, asdict(explanation), wording.explanation(asdict(explanation)))
 
 
 @app.command("index")

@@ -1,17 +1,11 @@
-"""What `lsvm eval` adds to `Model.evaluate`: finding the questions, and MCTest's score files."""
+"""Finding the questions that `lsvm eval` scores."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from qa_data.errors import InputError
-from qa_data.records import Question
-from qa_data.storage import new_file
 from qa_data.text_files import suffix_of
-from qa_lab.choice_model import Choice
 from qa_lab.model import Model
 from qa_lab.tasks import Source, in_category
 
@@ -29,6 +23,8 @@ def questions_to_score(
         if source.data is None or data.resolve() != Path(source.data).resolve():
             other = Source.of(source.task, data)
             source = replace(other, variant=other.variant or source.variant)
+    elif source.data is None and source.task == "custom":
+        raise InputError("This model has no data of its own; name the questions with --data.")
     elif source.data is not None and not Path(source.data).exists():
         if source.task == "custom":
             raise InputError(
@@ -37,22 +33,3 @@ def questions_to_score(
         source = replace(source, data=None)
     questions = source.require(split or "dev", answer_format)
     return split or "dev", in_category(questions, model.settings.category)
-
-
-def check_score_file(path: Path, model: Path) -> None:
-    """Only an earlier score file is replaced, and nothing is put inside the model."""
-    if path.resolve().is_relative_to(model.resolve()):
-        raise InputError(f"{path} is inside the model's folder; write the scores elsewhere.")
-    if path.is_file() and not re.fullmatch(rb"(?:[-+.e\d]+(?:, |\s+))*", path.read_bytes()):
-        raise InputError(f"{path} exists and is not a score file; choose another name.")
-
-
-def write_scores(path: Path, questions: Sequence[Question], predictions: Sequence[Choice]) -> None:
-    """A line a story, a tab between questions, and a comma between options."""
-    pairs = zip(questions, predictions, strict=True)
-    lines = [
-        "\t".join(", ".join(f"{score:.9g}" for score in p.scores) for _, p in story) + "\n"
-        for _, story in groupby(pairs, key=lambda pair: (pair[0].source, pair[0].passage))
-    ]
-    with new_file(path) as draft:
-        draft.write_text("".join(lines), "utf-8")

@@ -15,9 +15,11 @@ def load(folder: PathName, index: PathName | None = None, *, device: str = "auto
     """Open a saved model. It runs on the feature tier that it was trained with, or not at all.
 
     Questions without a passage are answered from `index`, by default the one it was trained with.
-    A network runs on `device`, whichever it was trained on.
+    A network runs on `device`, whichever it was trained on. "default" names the shipped weights.
     """
     path = Path(folder)
+    if str(folder) == "default" and not (path / "model.json").exists():
+        path = Path(__file__).parent / "defaults" / ("passage" if index is None else "index")
     Settings.of({"device": device})
     entries, arrays = store.read(path)
     try:

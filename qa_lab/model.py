@@ -4,13 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from alignment.evidence import Document
 from latent_svm.arrays import Array
 from qa_data.errors import InputError
+from qa_data.records import Question
 from qa_lab import store
 from qa_lab.settings import Settings
 from qa_lab.tasks import PathName, Source
+
+if TYPE_CHECKING:
+    from qa_lab.explanations import Explanation
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,11 @@ class Evidence:
     page: int | None
     start: int
     end: int
+
+
+def quoted(question: Question, d: Document, start: int, end: int) -> Evidence:
+    source = d.source or question.source or "passage"
+    return Evidence(d.text[start:end], source, d.section, d.page, d.offset + start, d.offset + end)
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Model(ABC):
 
     def __init__(self, settings: Settings, source: Source, report: dict[str, Any]) -> None:
         self.settings, self._source, self.report = settings, source, report
+        self._out_of_fold: list[dict[str, Any]] = []
 
     def read_questions(self, path: PathName, *, answers: bool = True) -> list[Any]:
         """A file of questions of this model's kind."""
@@ -65,11 +76,17 @@ class Model(ABC):
             raise InputError("There are no questions to evaluate; give at least one.")
         return self._evaluate(self._checked(questions))
 
+    def explain(self, question: Any) -> "Explanation":
+        """The answer, its sentences, its aligned words and each feature's share of its lead."""
+        raise InputError("Only an alignment model explains its answers; use predict.")
+
     def save(self, folder: PathName) -> None:
         """Write the model. An earlier model there is replaced, and anything else refused."""
         entries, arrays = self._state(Path(folder))
         head = {"source": asdict(self._source), "settings": asdict(self.settings)}
-        store.write(Path(folder), head | {"report": self.report} | entries, arrays)
+        store.write(
+            Path(folder), head | {"report": self.report} | entries, arrays, self._out_of_fold
+        )
 
     def _checked(self, questions: Sequence[Any]) -> Sequence[Any]:
         for question in questions:

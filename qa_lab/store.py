@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ import numpy as np
 from latent_svm.arrays import Array
 from qa_data.errors import InputError
 from qa_data.storage import new_folder
+from qa_lab.answer_tables import write_answers
 
 FORMAT = "latent-svm model"
 FORMAT_VERSION = 1
-_FILES = {"model.json", "arrays.npz"}
+_FILES = {"model.json", "arrays.npz", "out_of_fold.csv"}
 
 
 def is_model(folder: Path) -> bool:
@@ -28,7 +29,12 @@ def is_model(folder: Path) -> bool:
     return bool(ours) and {path.name for path in folder.iterdir()} <= _FILES | {".DS_Store"}
 
 
-def write(folder: Path, entries: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def write(
+    folder: Path,
+    entries: Mapping[str, Any],
+    arrays: Mapping[str, Array],
+    out_of_fold: Sequence[dict[str, Any]],
+) -> None:
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     head = {
@@ -38,6 +44,8 @@ def write(folder: Path, entries: Mapping[str, Any], arrays: Mapping[str, Array])
         "arrays_sha256": hashlib.sha256(packed.getvalue()).hexdigest(),
     }
     with new_folder(folder, is_model) as draft:
+        if out_of_fold:
+            write_answers(draft / "out_of_fold.csv", out_of_fold)
         (draft / "arrays.npz").write_bytes(packed.getvalue())
         (draft / "model.json").write_text(json.dumps({**head, **entries}, indent=1) + "\n", "utf-8")
 

@@ -10,18 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from latent_svm.arrays import Floats, Ints
+from alignment.model import Reading
+from latent_svm.arrays import Ints
 from qa_data import downloads, splits
 from qa_data.errors import InputError
 from qa_data.progress import track
 from qa_data.records import Question
+from qa_lab.answer_tables import answer_rows, doubts_first
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.choice_model import ChoiceModel, evidence_kinds
 from qa_lab.confidence import fit_temperature
 from qa_lab.fitting import check_curriculum, fit
 from qa_lab.indexes import index_of
-from qa_lab.metrics import answers_of, credit, summarise
+from qa_lab.metrics import answers_of, credit
 from qa_lab.model import Model
 from qa_lab.networks import network_model
 from qa_lab.settings import Settings
@@ -45,6 +47,7 @@ def train(
     `index` if that is given and otherwise into the cache.
 
     `folds` adds cross-validation, grouped by passage, over train and dev to the model's `report`.
+    Confidences are then calibrated on it, and `save` also writes its answers as a table.
     """
     began = time.perf_counter()
     corpus = [corpus] if isinstance(corpus, str | PathLike) else corpus
@@ -58,7 +61,7 @@ def train(
     questions = training + in_category(source.read("dev", chosen.answer_format), chosen.category)
     answers = answers_of(questions)
     fold_of = None if folds is None else splits.folds(questions, folds)
-    if len(questions) == len(training):
+    if len(questions) == len(training) and folds is None:
         warnings.warn(
             "There are no dev questions, so accuracy is on train alone and confidences are not "
             "calibrated; give some with --dev.",
@@ -81,14 +84,13 @@ def train(
     prepared = answerer.prepare(questions)
     seconds = {"prepare": time.perf_counter() - began}
 
-    report: dict[str, Any] = {}
+    unseen: list[Reading] = []
     if fold_of is not None:
         began = time.perf_counter()
-        scores = out_of_fold_scores(answerer, questions, prepared, fold_of)
-        report["cross_validation"] = summarise(questions, scores)
+        unseen = out_of_fold_readings(answerer, questions, prepared, fold_of)
         seconds["cross_validation"] = time.perf_counter() - began
     began, n = time.perf_counter(), len(training)
-    report |= fit(answerer, questions, prepared, np.arange(n), np.arange(n, len(questions)))
+    report = fit(answerer, questions, prepared, np.arange(n), np.arange(n, len(questions)))
     seconds["train"] = time.perf_counter() - began
 
     scores = [reading.scores for reading in answerer.read(prepared)]
@@ -103,17 +105,23 @@ def train(
         "questions": {name: len(part) for name, part in parts.items()},
         "seconds": seconds,
     }
-    return ChoiceModel(answerer, source, fit_temperature(scores[n:], answers[n:]), summary | report)
+    held = (
+        ([reading.scores for reading in unseen], answers) if unseen else (scores[n:], answers[n:])
+    )
+    model = ChoiceModel(answerer, source, fit_temperature(*held), summary | report)
+    if unseen:
+        model.report["cross_validation"] = model.summary(questions, unseen)
+        model._out_of_fold = doubts_first(answer_rows(questions, model.choices(questions, unseen)))
+    return model
 
 
-def out_of_fold_scores(
+def out_of_fold_readings(
     answerer: Answerer, questions: Sequence[Question], prepared: Any, fold_of: Ints
-) -> list[Floats]:
+) -> list[Reading]:
     k = int(fold_of.max()) + 1
-    scores: dict[int, Floats] = {}
+    found: dict[int, Reading] = {}
     for fold in track(range(k), k, "Cross-validating"):
         inside, outside = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         fit(answerer, questions, prepared, inside, outside[:0])
-        readings = answerer.read(prepared[outside])
-        scores.update(zip(outside.tolist(), (r.scores for r in readings), strict=True))
-    return [scores[row] for row in range(len(questions))]
+        found.update(zip(outside.tolist(), answerer.read(prepared[outside]), strict=True))
+    return [found[row] for row in range(len(questions))]

@@ -17,6 +17,7 @@ def training(report: Report) -> Iterator[str]:
     yield from _details(report.get("dev", {}))
     if "cross_validation" in report:
         yield _accuracy("cross-validation", report["cross_validation"])
+        yield from _calibration(report["cross_validation"]["calibration"])
     if "curriculum" in report:
         yield from _curriculum(report["curriculum"])
     for name, run in report.get("curricula", {}).items():
@@ -41,6 +42,46 @@ def _curriculum(run: Report) -> Iterator[str]:
 def evaluation(name: str, report: Report) -> Iterator[str]:
     yield _accuracy(name, report)
     yield from _details(report)
+    if "calibration" in report:
+        yield from _calibration(report["calibration"])
+
+
+def _calibration(c: Report) -> Iterator[str]:
+    (low, high), (half, most) = c["error_if_perfect"], c["accuracy_at_coverage"].values()
+    perfect = f"{low:.3f} to {high:.3f} if perfect"
+    yield f"{'calibration':<18}error {c['error']:.3f} ({perfect}), Brier score {c['brier']:.3f}"
+    yield f"{'most confident':<18}half {half:.1%} right, four fifths {most:.1%}"
+
+
+def explanation(e: Report) -> Iterator[str]:
+    doubt = f"confidence {e['confidence']:.0%}" + ", abstained" * e["abstained"]
+    yield f"Answer:     {e['chosen']['label']}. {e['answer']} ({doubt})"
+    if e["negated"]:
+        yield "The question is negated, so the option with the least support wins."
+    yield from _case(e["chosen"])
+    yield ""
+    yield f"Runner-up:  {e['runner_up']['label']}. {e['runner_up']['option']}"
+    yield from _case(e["runner_up"])
+    yield ""
+    yield f"The lead of {e['lead']:.2f}, by feature:"
+    yield from (f"  {share:+.2f}  {name}" for name, share in largest_shares(e["shares"]))
+
+
+def _case(case: Report) -> Iterator[str]:
+    yield f"Hypothesis: {case['hypothesis']}"
+    if not case["evidence"]:
+        yield "Evidence:   none was found"
+    for k, e in enumerate(case["evidence"]):
+        where = place(e["source"], e["section"], e["page"])
+        yield f"Evidence:   {' '.join(e['text'].split())} [{where}]"
+        if links := [link for link in case["alignment"] if link["sentence"] == k]:
+            yield " " * 12 + ", ".join(f"{link['word']} = {link['aligned_to']}" for link in links)
+
+
+def largest_shares(shares: Mapping[str, float], count: int = 8) -> list[tuple[str, float]]:
+    rows = list(shares.items())
+    rest = [(f"{len(rows) - count} other features", sum(share for _, share in rows[count:]))]
+    return rows[:count] + rest if len(rows) > count + 1 else rows
 
 
 def _details(report: Report) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ import joblib
 import numpy as np
 
 from alignment import AlignmentModel, Language, prepare
+from alignment.evidence import item_of
+from alignment.explanation import Account, accounts
 from alignment.model import Reading
 from alignment.packed import Packed
 from alignment.question_types import QUESTION_TYPES
@@ -89,6 +91,13 @@ class Aligner(Answerer):
         w[:, [column[name] for name in self.names]] = self.weights
         threads = joblib.effective_n_jobs(self.settings.n_jobs)
         return self.model.predict_latent(prepared, w.ravel(), threads)[1]
+
+    def accounts(self, questions: Sequence[Question]) -> Iterable[list[Account]]:
+        items = [item_of(question, self.source) for question in questions]
+        weights = dict(zip(self.names, self.weights.T, strict=True))
+        return accounts(
+            items, self.language, self.settings.without, self.source, self.model, weights
+        )
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         entries = {

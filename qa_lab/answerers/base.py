@@ -1,17 +1,21 @@
 """What training, evaluation and storage ask of a kind of model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from alignment.evidence import Document, gather, item_of
 from alignment.model import Reading
 from curricula import Learner
 from latent_svm.arrays import Array, Ints
+from qa_data.errors import InputError
 from qa_data.records import Question
 from qa_lab.index_source import IndexSource
 from qa_lab.settings import Settings
 from retrieval import Index
+
+if TYPE_CHECKING:
+    from alignment.explanation import Account
 
 
 class Answerer(ABC):
@@ -43,6 +47,10 @@ class Answerer(ABC):
     @abstractmethod
     def read(self, prepared: Any) -> list[Reading]:
         """Scores and evidence for each question."""
+
+    def accounts(self, questions: Sequence[Question]) -> Iterable[list["Account"]]:
+        """For each question and option, why it scores what it does."""
+        raise InputError(f"The model {self.settings.model} has no alignment to explain; train one.")
 
     def fit(self, prepared: Any, answers: Ints) -> dict[str, Any]:
         """Train afresh, and say how it went."""

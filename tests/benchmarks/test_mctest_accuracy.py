@@ -11,7 +11,7 @@ from qa_data.splits import clusters, folds
 from qa_lab.answerers import answerer_for
 from qa_lab.metrics import answers_of, credit
 from qa_lab.settings import Settings
-from qa_lab.training import out_of_fold_scores
+from qa_lab.training import out_of_fold_readings
 
 ABLATIONS = [
     *({"without": group} for group in GROUPS if group != "retrieval"),
@@ -40,7 +40,8 @@ def by_story(mctest):
     def accuracies(**changes):
         answerer = answerer_for(Settings.of({"features": "linguistic"} | changes))
         prepared = answerer.prepare(questions)
-        scores = out_of_fold_scores(answerer, questions, prepared, folds(questions, 5))
+        readings = out_of_fold_readings(answerer, questions, prepared, folds(questions, 5))
+        scores = [reading.scores for reading in readings]
         return 100 * np.bincount(story, credit(scores, answers_of(questions))[0]) / 4
 
     return accuracies

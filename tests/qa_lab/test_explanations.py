@@ -1,0 +1,145 @@
+import csv
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pytest
+from playwright.sync_api import sync_playwright
+
+import qa_lab
+from qa_lab.calibration import calibration
+from qa_lab.cli import main
+from retrieval import build_index
+from tests.retrieval.textbook import write_book, write_questions
+
+STORY = (
+    "Ida walked to the harbor. She bought a blue kite <script>document.title='x'</script> there."
+)
+ASK = ("--question", "What did Ida buy?", "--option", "a boat", "--option", "a kite")
+
+
+def check(model, question):
+    e, [prediction] = model.explain(question), model.predict([question])
+    best, second = sorted(prediction.scores)[:-3:-1]
+    assert [e.lead, sum(e.shares.values())] == pytest.approx([best - second] * 2, abs=1e-7)
+    assert (e.answer, e.chosen.evidence) == (prediction.answer, prediction.evidence)
+    for link in e.chosen.alignment:
+        assert e.chosen.hypothesis[link.start :].startswith(link.word)
+        assert (
+            e.chosen.evidence[link.sentence].text[link.aligned_start :].startswith(link.aligned_to)
+        )
+    assert model.explain(replace(question, options=question.options[::-1])).answer == e.answer
+    return e
+
+
+def test_shares_add_up_to_the_lead_whatever_the_order_of_the_options(saved, sample):
+    model = qa_lab.load(saved)
+    assert {check(model, q).negated for q in qa_lab.read_questions(sample)[:40]} == {True, False}
+
+
+def test_the_default_weights_answer_from_an_index(tmp_path):
+    build_index(write_book(tmp_path / "book.md"), tmp_path / "i")
+    model = qa_lab.load("default", tmp_path / "i")
+    for question in qa_lab.read_questions(write_questions(tmp_path / "q.jsonl")):
+        assert check(model, question).answer == question.options[question.answer]
+
+
+def test_the_default_weights_read_dialogue_and_long_text():
+    talk = '"Who has the ledger?" I asked.\n"I locked it in the safe," said Mr. Okafor.'
+    filler = " ".join(f"Invoice {k} was filed by the clerk on time." for k in range(600))
+    places = ("in the car", "in the safe", "in a drawer", "at home", "at the bank")
+    for passage in (talk, f"{filler} {talk}"):
+        asked = qa_lab.Question(
+            id="q", passage=passage, question="Where was the ledger locked?", options=places
+        )
+        assert check(qa_lab.load("default"), asked).answer == "in the safe"
+
+
+def test_ask_in_the_terminal(refused, capsys, tmp_path):
+    (tmp_path / "s.txt").write_text(STORY + " \x1b[31m")
+    assert main(["ask", "default", *ASK, "--passage", str(tmp_path / "s.txt")]) == 0
+    out = capsys.readouterr().out
+    assert out.startswith("Answer:     B. a kite")
+    assert "kite = kite" in out
+    assert "\x1b" not in out
+    assert "--index" in refused("ask", "default", *ASK)
+    assert "not one of our pages" in refused("ask", "default", *ASK, "--html", tmp_path / "s.txt")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.mark.parametrize("width", [340, 1200])
+def test_the_pages_in_a_browser(width, browser, lsvm, saved, sample, tmp_path):
+    (tmp_path / "s.txt").write_text(STORY)
+    told = lsvm("ask", saved, *ASK, "--passage", tmp_path / "s.txt", "--html", tmp_path / "a.html")
+    page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "a.html").as_uri())
+    figure = page.locator("figure").first
+    figure.locator("line").first.wait_for(state="attached")
+    assert figure.locator("line").count() == len(told["chosen"]["alignment"]) > 1
+    assert "<script>document.title='x'</script>" in figure.inner_text()
+    assert (page.title(), len(requests)) == ("Why this answer", 1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    result = lsvm("eval", saved, "--data", sample, "--html", tmp_path / "m.html")
+    page.goto((tmp_path / "m.html").as_uri())
+    entries = page.locator(".entry:visible")
+    assert entries.count() == pytest.approx(100 * (1 - result["accuracy"]), abs=2)
+    page.fill("input", entries.first.locator("b").inner_text())
+    assert entries.count() == 1
+    entries.locator("summary").first.click()
+    entries.locator("line").first.wait_for(state="attached")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_workbook_comes_back_with_its_columns_and_answers(lsvm, refused, tmp_path):
+    book, exam = openpyxl.Workbook(), tmp_path / "exam.xlsx"
+    for row in [
+        ["Term 1"],
+        ["Note", "Passage", "Stem", "A", "B", "Key"],
+        ["=1+1", STORY, "What did Ida buy?", "a boat", "a kite", "A"],
+        [7, STORY, "When did Rome fall?", 476, 1.5, "A"],
+    ]:
+        book.active.append(row)
+    book.active["A3"].data_type, book.active["A4"].number_format = "s", "000"
+    book.save(exam)
+    assert "not an earlier table" in refused("predict", "default", exam, "--out", exam)
+    for _ in range(2):
+        lsvm("eval", "default", "--data", exam, "--out", tmp_path / "a.xlsx")
+    lsvm("predict", "default", tmp_path / "a.xlsx", "--out", tmp_path / "a.csv")
+    header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx", data_only=True).active.values
+    first, second = (dict(zip(header, row, strict=True)) for row in rows)
+    assert [first[k] for k in ("Note", "model_answer", "model_agrees")] == ["=1+1", "B", False]
+    assert (first["model_covered"], second["model_covered"]) == (True, False)
+    assert (second["Note"], second["B"]) == ("007", "1.5")
+    row = next(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines(True)))
+    assert (row["Note"], row["model_answer_text"]) == ("'=1+1", "a kite")
+
+
+def test_out_of_fold_rows_put_confident_disagreements_first(sample, tmp_path):
+    model = qa_lab.train("custom", sample, features="lexical", folds=3)
+    model.save(tmp_path)
+    with (tmp_path / "out_of_fold.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    wrong = [float(row["model_confidence"]) for row in rows if row["model_agrees"] == "False"]
+    assert [float(row["model_confidence"]) for row in rows[: len(wrong)]] == sorted(wrong)[::-1]
+    accuracy = model.report["cross_validation"]["accuracy"]
+    assert 1 - len(wrong) / len(rows) == pytest.approx(accuracy, abs=0.03)
+
+
+def test_calibration_tells_true_confidences_from_inflated_ones():
+    rng = np.random.default_rng(0)
+    scores = 2 * rng.normal(size=(2000, 4))
+    answers = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    true, inflated = (calibration(scores, answers, temperature) for temperature in (1, 0.5))
+    assert true["error"] < true["error_if_perfect"][1] < inflated["error"]
+    assert true["accuracy_at_coverage"]["0.5"] > true["accuracy_at_coverage"]["0.8"]
+    coin = calibration(np.log([[0.8, 0.2]] * 2), np.array([0, 1]), 1)
+    assert (coin["brier"], coin["error"]) == pytest.approx(((0.08 + 1.28) / 2, (0.2 + 0.8) / 2))
