@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 import tracemalloc
 
@@ -70,7 +71,15 @@ def test_callback_sees_every_pass_and_can_stop():
     assert svm.objective_ == seen[-1].objective
 
 
-def test_ctrl_c_leaves_the_best_weights_so_far():
+@pytest.fixture
+def keyboard():
+    """A process started in the background has Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_leaves_the_best_weights_so_far(keyboard):
     X, y = load_digits(return_X_y=True)
     y[::20] = y[1::20]  # noise keeps the solver busy
 

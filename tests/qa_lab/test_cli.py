@@ -122,7 +122,7 @@ def test_doctor_and_fetch_name_the_cure(lsvm, refused):
         "babi",
     ]
     assert "lsvm fetch mctest" in lsvm("fetch")["mctest"]["detail"]
-    assert "fetch mctest or vectors" in refused("fetch", "everything")
+    assert "fetch one of mctest, science" in refused("fetch", "everything")
 
 
 def python(*words, **environment):
