@@ -1,5 +1,7 @@
 """The `lsvm` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -282,6 +284,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 2 is bad input or usage, and 1 any other failure."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     debug = "--debug" in words
+    if arguments is None:  # the process is ours
+        # Loading torch, spaCy and WordNet makes millions of objects, and none of them is garbage.
+        gc.set_threshold(200_000, 50, 50)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
     log, handler = logging.getLogger("qa_lab"), _ToStandardError()
