@@ -40,7 +40,7 @@ NOTHING = Document("", ())
 
 
 def item_of(question: Question, source: EvidenceSource | None) -> Item:
-    passage = question.passage if question.passage and question.passage.strip() else None
+    passage = question.passage if question.has_passage else None
     if passage is None and source is None:
         raise InputError(
             f"Question {question.id} has no passage to be answered from; add one, or give an "

@@ -31,11 +31,11 @@ def _tokens(text: str) -> tuple[Array, Ints]:
 
 def read(question: Question, distance_weight: float) -> tuple[Floats, Ints]:
     """Each option's score, and its best window as in `Reading.snippets`."""
-    if not (question.passage and question.passage.strip()):
+    if not question.has_passage:
         raise InputError(
             f"Question {question.id} has no passage for a window to slide on; add one."
         )
-    passage, spans = _tokens(question.passage)
+    passage, spans = _tokens(question.passage or "")
     windows = np.full((len(question.options), 1, 3), -1)
     if not len(passage):
         return np.zeros(len(question.options)), windows

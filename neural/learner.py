@@ -38,7 +38,7 @@ class Learner:
         self.network, self.optimizer = network, network.optimizer(schedule.rate)
         self.n_samples, self.splits = len(data["train"]), tuple(data)
         self._data, self._schedule, self._seed, self._folder = data, schedule, seed, folder
-        self._weights, self._everyone = np.zeros(self.n_samples), np.arange(self.n_samples)
+        self._weights = np.zeros(self.n_samples)
         self._passes = self._steps = self._seen = 0
         self._converged = 0  # epochs of `converge`
         self._path: Path | None = None
@@ -171,7 +171,7 @@ class Learner:
         return "retraining a network for each candidate would take days" if exact else None
 
     def look_ahead(self, samples: Ints, options: Ints | None = None, exact: bool = False) -> Floats:
-        """The mean loss of the admitted with each sample added; without `options`, its rise."""
+        """The total loss with each sample admitted; without `options`, its rise."""
         network, truth = self.network.eval(), self._data["train"].answer
         rows, row = np.unique(samples, return_inverse=True)
         order = np.argsort(row, kind="stable")

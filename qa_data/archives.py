@@ -8,6 +8,12 @@ from pathlib import Path, PurePosixPath
 from qa_data.errors import InputError
 from qa_data.text_files import LARGEST_FILE, File, Unpacked, reading, suffix_of
 
+_TARS = (".tar", ".tgz")
+
+
+def is_archive(path: Path) -> bool:
+    return suffix_of(path) in (".zip", *_TARS)
+
 
 def _hidden(name: str) -> bool:
     return any(p != ".." and p.startswith((".", "__MACOSX")) for p in PurePosixPath(name).parts)
@@ -43,7 +49,7 @@ def members(name: str, path: Path) -> Iterator[tuple[str, File]]:
                 for inner in sorted(archive.namelist()):
                     if not inner.endswith("/") and not _hidden(inner):
                         yield f"{name}/{inner}", zipfile.Path(archive, inner)
-        elif suffix_of(path) in (".tar", ".tgz"):
+        elif suffix_of(path) in _TARS:
             with tarfile.open(path) as tar:
                 for entry in tar:
                     if entry.size > LARGEST_FILE:

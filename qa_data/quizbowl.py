@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_data.annotation import folded
-from qa_data.archives import files_under, members
+from qa_data.archives import files_under, is_archive, members
 from qa_data.corpus.sections import sentence_spans, tidy
 from qa_data.errors import InputError
 from qa_data.json_lines import object_of, text_of
@@ -23,7 +23,7 @@ from qa_data.text_files import (
     filled_lines,
     plain_name,
     read_bytes,
-    read_lines,
+    read_text,
     suffix_of,
 )
 
@@ -69,7 +69,7 @@ def _rows(file: File) -> Iterator[tuple[str, dict[str, Any]]]:
             yield f"line {number}", row
     elif suffix_of(file) == ".json":
         try:
-            whole = json.loads("\n".join(line for _, line in read_lines(file)))
+            whole = json.loads(read_text(file))
             rows = whole["questions"] if isinstance(whole, dict) else whole
             yield from ((f"question {k}", dict(row)) for k, row in enumerate(rows, 1))
         except InputError:
@@ -130,7 +130,7 @@ def _sentences(text: str, spans: Any) -> tuple[str, ...]:
 
 def read_split(path: Path, split: str) -> list[Tossup]:
     """From a folder, archive or train file. A file named for the split comes before any fold."""
-    if path.is_file() and suffix_of(path) not in (".zip", ".tar", ".tgz"):
+    if path.is_file() and not is_archive(path):
         sibling = path.with_name(_SPLIT.sub(split, path.name))
         named = _SPLIT.search(path.name) and sibling.is_file()
         return (

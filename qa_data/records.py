@@ -44,6 +44,10 @@ class Question:
                 f"0 to {len(self.options) - 1}."
             )
 
+    @property
+    def has_passage(self) -> bool:
+        return bool(self.passage and self.passage.strip())
+
     def in_grade(self, grade: str | None) -> "Question":
         """With a school grade as its category and difficulty, where it has none."""
         if not grade:

@@ -139,6 +139,10 @@ def read_lines(file: File) -> list[tuple[int, str]]:
     return lines
 
 
+def read_text(file: File) -> str:
+    return "\n".join(line for _, line in read_lines(file))
+
+
 def filled_lines(file: File) -> list[tuple[int, str]]:
     return [(number, line) for number, line in read_lines(file) if line.strip()]
 

@@ -123,4 +123,4 @@ def _choice(question: Question, reading: Reading) -> int:
 
 
 def evidence_kinds(questions: Sequence[Question]) -> list[str]:
-    return sorted({"passage" if (q.passage or "").strip() else "index" for q in questions})
+    return sorted({"passage" if q.has_passage else "index" for q in questions})

@@ -183,8 +183,9 @@ def predict(
         model = _opened(folder, index, device, babi_task)
         outputs.check_model(model)
         questions = model.read_questions(file, answers=False)
-        rows = list(map(asdict, model.predict(questions)))
-        outputs.write_all(model, file.name, questions)
+        predictions = model.predict(questions)
+        outputs.write_answers(questions, predictions)
+    rows = list(map(asdict, predictions))
     _show(as_json, {"predictions": rows}, [f"Saved to {out}"] if out else map(json.dumps, rows))
 
 
@@ -200,13 +201,13 @@ def ask(
 ) -> None:
     """Answer one question, and show why."""
     from qa_data.records import Question
-    from qa_data.text_files import read_lines
+    from qa_data.text_files import read_text
     from qa_lab.outputs import Outputs
 
     if passage and index:
         raise InputError("A question is answered from --passage or from --index; give only one.")
     outputs = Outputs(folder, page=html)
-    text = "\n".join(line for _, line in read_lines(passage)) if passage else None
+    text = read_text(passage) if passage else None
     name = passage.name if passage else None
     asked = Question(id="1", question=question, options=tuple(options), passage=text, source=name)
     with showing_progress():

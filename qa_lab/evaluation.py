@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from qa_data.archives import is_archive
 from qa_data.errors import InputError
-from qa_data.text_files import suffix_of
 from qa_lab.model import Model
 from qa_lab.tasks import Source, in_category
 
@@ -17,7 +17,7 @@ def questions_to_score(
     answer_format = answer_format or model.settings.answer_format
     source = model._source
     if data is not None:
-        if split is None and data.is_file() and suffix_of(data) not in (".zip", ".tar", ".tgz"):
+        if split is None and data.is_file() and not is_archive(data):
             questions = source.read_file(data, True, answer_format)
             return data.name, in_category(questions, model.settings.category)
         if source.data is None or data.resolve() != Path(source.data).resolve():

@@ -42,10 +42,7 @@ class Outputs:
             return
         assert isinstance(model, ChoiceModel)
         predictions = model.predict(questions)
-        if self.scores:
-            _write_scores(self.scores, questions, predictions)
-        if self.table:
-            write_answers(self.table, answer_rows(questions, predictions))
+        self.write_answers(questions, predictions)
         if self.page:
             pairs = sorted(zip(questions, predictions, strict=True), key=lambda x: -x[1].confidence)
             wrong = [q for q, prediction in pairs if prediction.choice != q.answer]
@@ -54,6 +51,12 @@ class Outputs:
                 f"Mistakes on {name}: {len(wrong)} of {len(questions)}, the most confident first"
             )
             write_page(self.page, title, entries, browse=True)
+
+    def write_answers(self, questions: Sequence[Question], predictions: Sequence[Choice]) -> None:
+        if self.scores:
+            _write_scores(self.scores, questions, predictions)
+        if self.table:
+            write_answers(self.table, answer_rows(questions, predictions))
 
     def write_one(self, question: Question, explanation: Explanation) -> None:
         if self.page:

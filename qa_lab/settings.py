@@ -20,7 +20,7 @@ from latent_svm.cutting_planes import BACKENDS
 from qa_data.errors import InputError
 from qa_data.parser import DEFAULT_PARSER
 from qa_data.rows import ANSWER_FORMATS
-from qa_data.text_files import read_lines
+from qa_data.text_files import read_text
 from qa_data.vectors import DEFAULT_VECTORS
 from retrieval.manifest import UNITS
 
@@ -172,7 +172,7 @@ def gather(config: Path | None, assignments: Sequence[str], **flags: Any) -> dic
     given: dict[str, Any] = {}
     if config is not None:
         try:
-            given = tomllib.loads("\n".join(line for _, line in read_lines(config)))
+            given = tomllib.loads(read_text(config))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{config} is not TOML ({error}); write lines like C = 0.1.") from None
     for assignment in assignments:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -72,6 +73,16 @@ def read(folder: Path) -> tuple[dict[str, Any], dict[str, Array]]:
         raise damaged(folder, "arrays.npz is cut short or belongs to another model")
     with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
         return entries, dict(arrays)
+
+
+def warn_if_changed(name: str, then: Mapping[str, str], now: Mapping[str, str]) -> None:
+    """Compare a resource's version in training with the one that is installed."""
+    if now.get(name) != then.get(name):
+        warnings.warn(
+            f"The model was trained with {then.get(name)} and now has {now.get(name)}, "
+            "so its answers may differ.",
+            stacklevel=3,
+        )
 
 
 def damaged(folder: Path, cause: str) -> InputError:

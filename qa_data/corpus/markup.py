@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from qa_data.corpus.sections import Section, gathered, tidy
 from qa_data.english import words
-from qa_data.text_files import File, read_lines
+from qa_data.text_files import File, read_text
 
 _UNREAD = words("script style nav footer noscript template svg title button select")
 _HEADINGS = words("h1 h2 h3 h4 h5 h6")
@@ -67,14 +67,10 @@ def _sections(html: str) -> Iterator[Section]:
         yield from gathered("", titles)
 
 
-def _text(file: File) -> str:
-    return "\n".join(line for _, line in read_lines(file))
-
-
 def read_html(file: File) -> Iterator[Section]:
-    return _sections(_text(file))
+    return _sections(read_text(file))
 
 
 def read_markdown(file: File) -> Iterator[Section]:
-    body = re.sub(r"(?s)\A---\n\w+:.*?\n---\n", "", _text(file))  # front matter
+    body = re.sub(r"(?s)\A---\n\w+:.*?\n---\n", "", read_text(file))  # front matter
     return _sections(MarkdownIt().enable("table").disable("html_inline").render(body))

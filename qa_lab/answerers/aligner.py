@@ -1,7 +1,6 @@
 """The alignment model, trained by the latent SVM."""
 
 import logging
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,6 +26,7 @@ from qa_data.records import Question
 from qa_data.wordnet import find_wordnet
 from qa_lab.answerers.base import Answerer
 from qa_lab.settings import Settings
+from qa_lab.store import warn_if_changed
 from retrieval import Index
 
 _log = logging.getLogger("qa_lab")
@@ -117,12 +117,7 @@ class Aligner(Answerer):
             raise ValueError("its weights do not match its feature names")
         now, then = self.language.versions(), entries["resources"]
         for name in ("parser", "vectors"):
-            if now.get(name) != then.get(name):
-                warnings.warn(
-                    f"The model was trained with {then.get(name)} and now has {now.get(name)}, "
-                    "so its answers may differ.",
-                    stacklevel=2,
-                )
+            warn_if_changed(name, then, now)
 
 
 def _tier(settings: Settings) -> str:

@@ -4,7 +4,7 @@ import shutil
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -15,7 +15,7 @@ import torch
 from curricula import Curriculum
 from latent_svm.arrays import Array
 from neural.learner import Learner
-from neural.network import Network, Samples, Schedule
+from neural.network import Network, Samples
 from qa_data.cache import cache_folder, digest
 from qa_data.errors import InputError
 from qa_lab.curriculum_runs import run_curriculum
@@ -74,7 +74,7 @@ def fit_network(
     def make_learner(seed: int) -> Any:
         network = build(torch.Generator().manual_seed(seed))
         changes = {name: getattr(s, name) for name in asdict(network.schedule) if getattr(s, name)}
-        return Learner(network, data, Schedule(**asdict(network.schedule) | changes), seed, folder)
+        return Learner(network, data, replace(network.schedule, **changes), seed, folder)
 
     record = None
     if plan is None:

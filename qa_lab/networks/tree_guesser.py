@@ -1,6 +1,5 @@
 """QANTA or the averaging network with its final classifier, from tossups to scores."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -24,6 +23,7 @@ from qa_data.parser import Parser
 from qa_data.quizbowl import Tossup
 from qa_lab.networks import base
 from qa_lab.settings import Settings
+from qa_lab.store import warn_if_changed
 
 ENCODERS: dict[str, type[Encoder]] = {
     "qanta": Qanta,
@@ -72,12 +72,7 @@ class TreeGuesser:
             torch.tensor(arrays["network.table"]),
         )
         network = ENCODERS[s.model](vocabulary, table, torch.Generator()).to(device_named(s.device))
-        now, then = annotator_for(s).versions().get("parser"), entries["resources"].get("parser")
-        if now != then:
-            message = (
-                f"The model was trained with {then} and now has {now}, so its answers may differ."
-            )
-            warnings.warn(message, stacklevel=2)
+        warn_if_changed("parser", entries["resources"], annotator_for(s).versions())
         network = base.filled(network, arrays, "network.")
         return cls(s, vocabulary, network, network.placed(arrays["classifier"]))
 
