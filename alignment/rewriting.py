@@ -19,12 +19,20 @@ from qa_data.english import AUXILIARIES, BE, DETERMINERS, DO, PREPOSITIONS, QUES
 Words = list[str]
 _BLANK = re.compile(r"_{2,}")
 _CLAUSE_STARTS = english.SUBORDINATORS - {"that", "as"}
+_ASKS_FOR_STATEMENT = re.compile(
+    r"(?i)(?:which|what)(?: of)?(?: the following| these)?(?: statements?| sentences?)?"
+    r"(?: best| most likely| correctly| most accurately)? (?:explains|describes|tells) (.+)"
+)
+_SUBJECTS = english.words("i he she it we they")
 _TAKES_INFINITIVE = english.words(
     "want need like love hate decide try plan have go get choose hope wish forget learn promise "
     "start begin refuse offer agree prefer going trying planning supposed able come"
 )
 _NEVER_NAMES = (english.FUNCTION_WORDS | {"yes", "no"}) - {"i", "may", "will"}
-_ADVERBS = english.words("finally really usually first also still often barely almost ever")
+_ADVERBS = english.words(
+    "finally really usually first also still often barely almost ever most least best likely both "
+    "probably mainly mostly directly negatively positively correctly actually always else"
+)
 _TAKES_PERSON_FIRST = english.words("give tell ask show teach call name feed bring send offer")
 
 
@@ -48,6 +56,7 @@ class _Template:
     negated: bool = False
     focus: str = ""
     denial: Words | None = None  # `before` for an option that begins with "no"
+    wants_verb: bool = False  # "What did Jo do?": the option's own "she" is not needed
 
 
 def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
@@ -56,6 +65,11 @@ def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
     before, answer = template.before, " ".join(plain(option).split())
     answer = answer.rstrip(".") or answer
     first = bare(answer.split()[0]) if answer else ""
+    if first in _SUBJECTS and " " in answer and template.wants_verb:
+        answer = answer.partition(" ")[2]
+        first = bare(answer.split()[0])
+    if template.kind == "how" and before and first in _SUBJECTS | DETERMINERS | {"both"}:
+        before = _with_colon(before)
     if template.denial is not None and first in ("no", "false"):
         before = template.denial
     if template.kind == "why" and before and first not in ("because", "to", "so", "for", "since"):
@@ -91,7 +105,7 @@ def _template(question: str, passage: str) -> _Template:
     if at is not None and bare(words[at]) in english.MODALS and "?" not in sentences[asked]:
         at = None  # "Will went to the ..."
     if at is None:
-        return _in_place(context, words, passage)
+        return _in_place(context, words, passage, sentences[asked].endswith("?"))
     lead, clause = words[:at], words[at:]
     kind = question_type(clause)
     negation = _reversal(clause, kind, passage)
@@ -100,9 +114,21 @@ def _template(question: str, passage: str) -> _Template:
     if kind == "yes-no":
         yes, no = _yes_no(clause)
         return _Template([*context, *lead, *yes], [], kind, denial=[*context, *lead, *no])
+    if wanted := _ASKS_FOR_STATEMENT.fullmatch(" ".join(clause)):
+        topic = wanted[1].split()
+        kind = "why" if bare(topic[0]) == "why" else kind
+        topic = topic[bare(topic[0]) in ("why", "how") :]
+        before = topic if kind == "why" else _with_colon(topic)
+        return _Template([*context, *lead, *before], [], kind, negation is not None)
     fronted = [lead.pop().lower()] if lead and bare(lead[-1]) in PREPOSITIONS else []
     before, after, focus = _wh_question(clause, kind, fronted)
-    return _Template([*context, *lead, *before], after, kind, negation is not None, focus)
+    acts = kind == "what" and bool({"do", "doing"} & set(map(bare, clause[2:])))
+    before = [*context, *lead, *before]
+    return _Template(before, after, kind, negation is not None, focus, wants_verb=acts)
+
+
+def _with_colon(words: Words) -> Words:
+    return [*words[:-1], words[-1].rstrip(",:") + ":"] if words else words
 
 
 def _clause_start(words: Words) -> int | None:
@@ -138,12 +164,15 @@ def _statement(before: Words, after: Words, passage: str, kind: str = "other") -
     return _Template(before, after, kind, negation is not None)
 
 
-def _in_place(context: Words, words: Words, passage: str) -> _Template:
+def _in_place(context: Words, words: Words, passage: str, asks: bool) -> _Template:
     """ "Ben went where?", or a stem that the option completes."""
     forms = [bare(word) for word in words]
     late = range(len(words) - 1, 0, -1)
     at = next((k for k in late if forms[k] in QUESTION_WORDS), None)
     counts = at is not None and question_type(words[at:]) == "how-many"
+    if at is not None and asks and forms[at] == "which":
+        end = _noun_end(forms, at + 1)
+        return _statement([*context, *words[:at]], words[end:], passage, question_type(words[at:]))
     if at is None or not (counts or forms[at] == "what" or at >= len(words) - 2):
         return _statement([*context, *words], [], passage)
     before, after = [*context, *words[:at]], words[at + 1 + counts :]
@@ -157,8 +186,7 @@ def _yes_no(clause: Words) -> tuple[Words, Words]:
     if at is None:
         at = 1 if rest and bare(rest[0]) in english.PRONOUNS - DETERMINERS | {"there"} else -1
     subject, predicate = rest[:at], rest[at:]
-    if predicate:
-        predicate = [*predicate[:-1], predicate[-1] + ":"]
+    predicate = _with_colon(predicate)
     return [*subject, *_conjugate(auxiliary, predicate)], [*subject, auxiliary, "not", *predicate]
 
 
@@ -172,9 +200,14 @@ def _wh_question(clause: Words, kind: str, fronted: Words) -> tuple[Words, Words
     # "three cats" and "Ann's house" keep the noun; "Which fruit" is replaced whole.
     tail = phrase if kind == "how-many" or word == "whose" else []
     adverbial = kind in ("where", "when", "why", "how") or bool(fronted)
+    rest = rest[1:] if rest and bare(rest[0]) == "else" else rest
+    verb_at = next((k for k, w in enumerate(rest) if bare(w) not in _ADVERBS | english.MODALS), 0)
+    if rest and bare(rest[verb_at]) in ("happen", "happened", "happens"):
+        rest = rest[verb_at + 1 :]
+        if rest[:1] == ["to"]:
+            return _with_colon(rest[1:]), [], focus
+        return fronted, rest, focus
     if not rest or bare(rest[0]) not in AUXILIARIES:
-        if rest and bare(rest[0]) in ("happened", "happens"):
-            rest = rest[1:]
         return fronted, [*tail, *rest], focus
     auxiliary, rest = bare(rest[0]), rest[1:]
     if auxiliary in BE and [bare(w) for w in rest] in ([], ["true"], ["correct"]):
@@ -188,10 +221,12 @@ def _wh_question(clause: Words, kind: str, fronted: Words) -> tuple[Words, Words
         return [], [*tail, *verb], focus
     if at is None:  # "What is the dog's name?", "Why was Bo sad?"
         at = _clause_end(rest) if kind != "why" else max(1, _clause_end(rest) - 1)
+        if kind == "why":
+            name = next((k for k, w in enumerate(rest) if not (w.istitle() and w.isalpha())), 0)
+            at = name if name and rest[name] != "and" else at - (at > 1 and rest[at - 1] == "so")
+            return [*rest[:at], auxiliary, *rest[at:]], [], focus
         if at > 1 and bare(rest[at - 1]) in PREPOSITIONS and "that" not in rest:
             return [*rest[: at - 1], auxiliary, rest[at - 1]], [*tail, *rest[at:]], focus
-        if kind == "why":
-            return [*rest[:at], auxiliary, *rest[at:]], [], focus
         return [*rest[:at], auxiliary, *fronted], [*tail, *rest[at:]], focus
     subject, predicate = rest[:at], rest[at:]
     if kind in ("why", "when") or fronted:
@@ -221,9 +256,26 @@ def _phrase_end(clause: Words, kind: str) -> int:
         follows = forms[k + 1] if k + 1 < len(forms) else ""
         # In "Which toy trains did ...", what looks like a verb is the end of the noun.
         in_noun = auxiliary is not None and english.FUNCTION_WORDS.isdisjoint(forms[k:auxiliary])
+        # And so it is in "which of these steps in the test will ...".
+        listed = forms[k - 1] in ("these", "following") and follows in PREPOSITIONS
+        in_noun |= listed and auxiliary is not None and "that" not in forms[k:auxiliary]
         if follows not in AUXILIARIES and (past or (present and follows != "of" and not in_noun)):
+            while k > first and forms[k - 1] in _ADVERBS:
+                k -= 1
             return k
-    return min(first, len(forms)) if auxiliary is None else auxiliary
+    if auxiliary is not None:
+        return auxiliary
+    inner = range(first + 1, len(forms) - 1)  # a verb that the list lacks: guess it by its "s"
+    free = (k for k in inner if forms[k - 1] not in ("following", "of", "the", "these"))
+    return next((k for k in free if forms[k].endswith("s")), min(first, len(forms)))
+
+
+def _noun_end(forms: Words, start: int) -> int:
+    """After "which": the end of "of the following animals" or "natural resource"."""
+    while start < len(forms) and forms[start] in ("of", "the", "these", "following"):
+        start += 1
+    ends = (k for k in range(start, len(forms)) if forms[k] in english.FUNCTION_WORDS)
+    return next(ends, len(forms))
 
 
 def _is_third_person(word: str) -> bool:
@@ -236,7 +288,7 @@ def _asks_for_subject(auxiliary: str, rest: Words, predicate: int | None) -> boo
     if predicate is not None or not rest:
         return not predicate
     first = bare(rest[0])
-    if auxiliary not in BE or first in PREPOSITIONS:
+    if auxiliary not in BE or first in PREPOSITIONS | {"most", "least", "more", "less"}:
         return True
     described = first not in DETERMINERS and rest[0].islower() and first not in english.PRONOUNS
     return described and (len(rest) == 1 or bare(rest[1]) in PREPOSITIONS)
@@ -260,7 +312,9 @@ def _predicate_start(auxiliary: str, rest: Words) -> int | None:
     for k, form in enumerate(forms):
         previous = forms[k - 1] if k else ""
         in_noun = previous in DETERMINERS | PREPOSITIONS or previous.endswith(("'s", "s'"))
-        if form in ("that", "who", "which") and k and not infinitive:
+        in_noun |= previous == "all" and k > 2  # "for all living things"
+        in_noun |= previous == "most" and k == 1 and auxiliary in DO  # "do most fish"
+        if form in ("that", "who", "which", "to") and k and not infinitive:
             break
         if is_verb(form) and rest[k][:1].islower() and not in_noun:
             found.append(k)
@@ -285,7 +339,7 @@ def _predicate_start(auxiliary: str, rest: Words) -> int | None:
 
 def _starts_relative(rest: Words, verb: int) -> bool:
     """In "the first thing Ann wanted", the verb belongs to a clause inside the subject."""
-    return (
+    return (bare(rest[0]) in ("a", "an", "one") and "of" in rest[:verb]) or (
         verb > 2
         and bare(rest[0]) == "the"
         and rest[verb - 2].islower()
@@ -297,7 +351,8 @@ def _starts_relative(rest: Words, verb: int) -> bool:
 
 
 def _clause_end(words: Words) -> int:
-    return next((k for k, w in enumerate(words) if k and bare(w) in _CLAUSE_STARTS), len(words))
+    starts = (k for k, w in enumerate(words) if k and bare(w) in _CLAUSE_STARTS)
+    return next((k for k in starts if words[k:-1] != ["so"]), len(words))
 
 
 def _object_gap(predicate: Words, question_word: str) -> int:

@@ -57,6 +57,24 @@ Tom did not go. He stayed in ___. | bed | Tom did not go. He stayed in [bed]. | 
 Tom stayed in. He did not see ___. | Al | Tom stayed in. He did see [Al]. | other!
 Which of these is false? | Cats fly | [Cats fly]. | what!
 Will went to the | park | Will went to the [park]. | other
+Which would most likely melt the ice? | salt | [Salt] would most likely melt the ice. | what
+Which tool would best help a cook? | a whisk | [A whisk] would best help a cook. | what
+Which act negatively affects a lake? | dumping | [Dumping] negatively affects a lake. | what
+What do pups most likely inherit? | fur | Pups most likely inherit [fur]. | what
+How do most fish breathe? | with gills | Most fish breathe [with gills]. | how
+Which is most harmful to a reef? | oil | [Oil] is most harmful to a reef. | what
+Which statement best explains why ice floats? | It is light | Ice floats because [it is light]. | why
+Which of these describes a comet? | It has a tail | A comet: [it has a tail]. | what
+Bees depend on which resource in spring? | pollen | Bees depend on [pollen] in spring. | what
+Which of the following events ignites coal? | A fire | [A fire] ignites coal. | what
+In which of these steps of a test will we eat? | one | We will eat in [one]. | what
+Which is an example of ice melting? | a thaw | An example of ice melting is [a thaw]. | what
+What will happen to the ice if it warms? | It melts | The ice if it warms: [it melts]. | what
+How do spines help a cactus? | They guard it | Spines help a cactus: [they guard it]. | how
+What did Jo do next? | She took a nap | Jo [took a nap] next. | what
+Who else came? | Gus | [Gus] came. | who
+Why was Bo's aunt so glad? | She won | Bo's aunt was so glad because [she won]. | why
+Why was Bo afraid of swimming? | He sank | Bo was afraid of swimming because [he sank]. | why
 Didn't Tom go? | No | Tom did not go: [no]. | yes-no
 Can you tell me who sang? | Al | [Al] sang. | who
 """
