@@ -34,4 +34,5 @@ $(VENV)/.everything: setup.cfg constraints.txt scripts/install_language_data.sh 
 	$(PIP) -e ".[all,dev]"
 	bash scripts/install_language_data.sh $(VENV)
 	$(BIN)/lsvm fetch vectors
+	$(BIN)/lsvm fetch cross-encoder
 	touch $(VENV)/.base $@

@@ -29,8 +29,20 @@ class Retrieved(NamedTuple):
     idf: Floats | None  # of the hypothesis's words, over the whole corpus
 
 
+class Verdict(NamedTuple):
+    """The cross-encoder's chances for one snippet."""
+
+    sentences: tuple[int, ...]
+    entailed: float
+    contradicted: float
+
+
 class Comparison:
     """Tables have a row for each hypothesis word and a column for each passage word."""
+
+    # Filled in by the entailment tier.
+    verdicts: list[Verdict] | None = None
+    cosines: tuple[float, ...] = ()
 
     def __init__(
         self,

@@ -25,6 +25,7 @@ _PEOPLE = dict.fromkeys(
 _TITLES = {"mr": 1, "mrs": -1, "ms": -1, "miss": -1}
 _PLURAL = words("they them their theirs themselves")
 _SPEAKER = words("i me my mine myself")
+_SPEECH = words("said says asked asks replied answered cried yelled shouted called whispered")
 _TIMES = words(
     "monday tuesday wednesday thursday friday saturday sunday january february march july august "
     "september october november december christmas halloween easter thanksgiving"
@@ -56,6 +57,8 @@ def antecedents(text: "Words") -> Ints:
         if k in is_mention:
             bonus = 0.9 * leads + 0.5 * named[k] - 1.0 * text.quoted[k]
             salience[form] = (max(now + bonus, salience.get(form, (-9.0, 0))[0]), k)
+        elif form in _SPEAKER and text.quoted[k] and (at := _speaker(text, k, is_mention)) >= 0:
+            found[k, 0] = at
         elif form in _GENDERS or form in _PLURAL or (form in _SPEAKER and text.quoted[k]):
             salience = {name: s for name, s in salience.items() if s[0] > now - _REACH}
             sign = _GENDERS.get(form, 0)
@@ -87,6 +90,14 @@ def _genders(text: "Words", forms: list[str], mentions: list[int]) -> Counter[st
         pronouns = (_GENDERS[form] for form in forms[k:following] if form in _GENDERS)
         votes[forms[k]] += next(pronouns, 0) * (2 if text.role[k] == "nsubj" else 1)
     return votes
+
+
+def _speaker(text: "Words", at: int, mentions: set[int]) -> int:
+    """Who is named beside a verb of speech just after the quotation: '"I won," said Bo.'"""
+    end = next((k for k in range(at, min(at + 60, len(text))) if not text.quoted[k]), at)
+    after = range(end, min(end + 3, len(text)))
+    speaks = end > at and any(text.forms[k] in _SPEECH for k in after)
+    return next((k for k in after if speaks and k in mentions and not text.quoted[k]), -1)
 
 
 def _thing(text: "Words", at: int) -> int:

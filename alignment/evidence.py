@@ -19,6 +19,8 @@ class Document(NamedTuple):
     page: int | None = None
     offset: int = 0  # of `text` in its section
     support: float = 0.0  # the mean score of the hypothesis's best sections, whichever they are
+    # With the hypothesis, its question half and its option; then of those halves with each other.
+    cosines: tuple[float, ...] = ()
 
 
 class EvidenceSource(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 from alignment.comparison import Comparison, Retrieved, option_mask
 from alignment.evidence import Document, EvidenceSource, Grounds, Item, gather
 from alignment.features import FEATURES, GROUPS
+from alignment.judging import judge, reranked
 from alignment.language import Language
 from alignment.packed import Packed, Parts, join_parts
 from alignment.question_types import QUESTION_TYPES
@@ -19,6 +20,7 @@ from qa_data.annotation import folded, stem
 from qa_data.errors import InputError
 
 _CHUNK = 256  # questions whose text is held at once
+_JUDGED = 24  # and whose comparisons are
 
 
 def extract(
@@ -35,9 +37,14 @@ def compared(
         raise InputError(f"{unknown[0]!r} is not a feature group; use {', '.join(GROUPS)}.")
     for at in range(0, len(items), _CHUNK):
         groups = gather(items[at : at + _CHUNK], source)
+        if language.sentence_vectors:
+            groups = reranked(groups, language.sentence_vectors)
         comparer = Comparer(groups, language, without, source)
-        for group in groups:
-            yield group, comparer.compare(group)
+        for first in range(0, len(groups), _JUDGED):
+            some = [(group, comparer.compare(group)) for group in groups[first : first + _JUDGED]]
+            if language.cross_encoder:
+                judge(some, language.cross_encoder)
+            yield from some
 
 
 class Comparer:
@@ -78,7 +85,7 @@ class Comparer:
         """By option and document."""
         statements = [self._words([h.text]) for h, _ in group]
         stems = [w.stem[option_mask(h, w)] for (h, _), w in zip(group, statements, strict=True)]
-        best = max(documents[0].score for _, documents in group)
+        best = max(d.score for _, documents in group for d in documents)
 
         def one(k: int, rank: int, d: Document) -> Comparison:
             words, retrieved = statements[k], None

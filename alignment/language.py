@@ -1,15 +1,15 @@
 """The resources behind each feature tier."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qa_data.annotation import Annotator
+from qa_data.entailment import DEFAULT_CROSS_ENCODER, CrossEncoder, SentenceVectors
 from qa_data.errors import InputError
 from qa_data.parser import DEFAULT_PARSER, Parser
 from qa_data.vectors import DEFAULT_VECTORS, WordVectors
 from qa_data.wordnet import WordNet
 
-TIERS = ("lexical", "linguistic")
+TIERS = ("lexical", "linguistic", "entailment")
 
 
 @dataclass(frozen=True)
@@ -17,23 +17,33 @@ class Language:
     annotator: Annotator
     wordnet: WordNet | None = None
     vectors: WordVectors | None = None
+    cross_encoder: CrossEncoder | None = None
+    sentence_vectors: SentenceVectors | None = None
 
     @classmethod
     def of(
-        cls, tier: str, parser: str = DEFAULT_PARSER, vectors: str = DEFAULT_VECTORS
+        cls,
+        tier: str,
+        parser: str = DEFAULT_PARSER,
+        vectors: str = DEFAULT_VECTORS,
+        cross_encoder: str = DEFAULT_CROSS_ENCODER,
+        sentence_vectors: str = DEFAULT_VECTORS,
     ) -> "Language":
         """Find the tier's resources, or say what is missing. They load when first needed."""
         if tier == "lexical":
             return cls(Annotator())
         if tier == "linguistic":
             return cls(Parser(parser), WordNet(), WordVectors(vectors))
-        raise InputError(f"The feature tier {tier!r} is unknown; use {' or '.join(TIERS)}.")
+        if tier == "entailment":
+            judges = CrossEncoder(cross_encoder), SentenceVectors(sentence_vectors)
+            return cls(Parser(parser), WordNet(), WordVectors(vectors), *judges)
+        raise InputError(f"The feature tier {tier!r} is unknown; use {', '.join(TIERS)}.")
 
     @property
     def parses(self) -> bool:
         return isinstance(self.annotator, Parser)
 
     def versions(self) -> dict[str, str]:
-        parts: Sequence[Annotator | WordNet | WordVectors | None]
-        parts = (self.annotator, self.wordnet, self.vectors)
-        return {name: v for part in parts if part for name, v in part.versions().items()}
+        return {
+            name: v for part in vars(self).values() if part for name, v in part.versions().items()
+        }

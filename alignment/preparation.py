@@ -14,8 +14,8 @@ from qa_data.errors import InputError
 from qa_data.records import Question
 
 _LANGUAGE_FILES = (
-    "annotation.py", "english.py", "parser.py", "vector_files.py", "vectors.py", "verbs.txt",
-    "wordnet.py",
+    "annotation.py", "corpus/sections.py", "encoders.py", "english.py", "entailment.py",
+    "parser.py", "vector_files.py", "vectors.py", "verbs.txt", "wordnet.py",
 )  # fmt: skip
 _AFTER_FEATURES = (
     "assignment",

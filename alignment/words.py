@@ -12,6 +12,8 @@ from qa_data import english
 from qa_data.annotation import Token, folded, plain
 
 _NEGATION_REACH = 4  # words after "not" that it is taken to deny
+_DENIALS = english.NEGATIONS | {"except"}
+_SETS_ASIDE = ("instead of", "rather than")
 
 
 @dataclass
@@ -31,7 +33,7 @@ class Words:
     ) -> None:
         self.tokens: list[Token] = []
         self.written: list[str] = []
-        self.n_sentences = len(sentences)
+        self.sentences, self.n_sentences = sentences, len(sentences)
         sentence, heads, negated, quoted = [], [], [], []
         in_quotes = False
         for number, (text, parsed) in enumerate(zip(map(plain, sentences), tokens, strict=True)):
@@ -49,7 +51,9 @@ class Words:
                 sentence.append(number)
                 quoted.append(in_quotes)
                 negated.append(denied > 0)
-                denied = _NEGATION_REACH if word.lower() in english.NEGATIONS else denied - 1
+                sets_aside = " ".join(self.written[-2:]).lower() in _SETS_ASIDE
+                denies = word.lower() in _DENIALS or sets_aside
+                denied = _NEGATION_REACH if denies else denied - 1
             heads += [place.get(parsed[k].head, -1) if parsed[k].head != k else -1 for k in place]
 
         self.forms = [folded(word) for word in self.written]

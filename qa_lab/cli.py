@@ -96,7 +96,7 @@ def train(
     model: Annotated[
         str | None, Option(help="Such as alignment, bm25, qanta+ir or memn2n.")
     ] = None,
-    features: Annotated[str | None, Option(help="auto, lexical or linguistic.")] = None,
+    features: Annotated[str | None, Option(help="auto, lexical, linguistic or entailment.")] = None,
     curriculum: Annotated[
         str | None, Option(metavar="NAME", help="Such as spl-mixed, ensemble+iw+ee or random.")
     ] = None,

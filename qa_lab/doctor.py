@@ -8,14 +8,17 @@ from typing import Any
 
 from qa_data import downloads
 from qa_data.cache import cache_folder
+from qa_data.encoders import find_encoder
+from qa_data.entailment import DEFAULT_CROSS_ENCODER
 from qa_data.errors import InputError
 from qa_data.extras import require
 from qa_data.parser import find_parser
-from qa_data.vectors import DEFAULT_VECTORS, find_encoder
+from qa_data.vectors import DEFAULT_VECTORS
 from qa_data.wordnet import find_wordnet
 from retrieval.java import check_installed
 
-STAGEABLE = (*downloads.DATA_SETS, "vectors")
+_ENCODERS = {"vectors": DEFAULT_VECTORS, "cross-encoder": DEFAULT_CROSS_ENCODER}
+STAGEABLE = (*downloads.DATA_SETS, *_ENCODERS)
 
 
 def _libraries(extra: str, *names: str) -> str:
@@ -38,7 +41,7 @@ _PARTS: dict[str, Callable[[], object]] = {
     "nlp": lambda: _libraries("nlp", "spacy", "torch", "transformers"),
     "parser": find_parser,
     "wordnet": find_wordnet,
-    "vectors": lambda: find_encoder(DEFAULT_VECTORS, download=False),
+    **{part: partial(find_encoder, name, False, part) for part, name in _ENCODERS.items()},
     "neural": lambda: _libraries("neural", "torch", "safetensors", "spacy"),
     "retrieval": _retrieval,
     **{name: partial(_data_set, name) for name in downloads.DATA_SETS},
@@ -65,7 +68,7 @@ def stage(name: str) -> None:
     """Download a data set or pretrained model for use offline."""
     if name not in STAGEABLE:
         raise InputError(f"There is nothing called {name!r}; fetch one of {', '.join(STAGEABLE)}.")
-    if name == "vectors":
-        find_encoder(DEFAULT_VECTORS, download=True)
+    if name in _ENCODERS:
+        find_encoder(_ENCODERS[name], download=True)
     else:
         downloads.fetch(name)

@@ -17,6 +17,7 @@ from curricula.compositions import IW_MODES
 from curricula.pacing import PACES
 from curricula.training import BETAS
 from latent_svm.cutting_planes import BACKENDS
+from qa_data.entailment import DEFAULT_CROSS_ENCODER
 from qa_data.errors import InputError
 from qa_data.parser import DEFAULT_PARSER
 from qa_data.rows import ANSWER_FORMATS
@@ -51,6 +52,8 @@ class Settings:
     without: tuple[str, ...] = ()
     parser: str = DEFAULT_PARSER
     vectors: str = DEFAULT_VECTORS
+    cross_encoder: str = DEFAULT_CROSS_ENCODER
+    sentence_vectors: str = DEFAULT_VECTORS
 
     retrieve: str = "sentences"
     hits: int = 0

@@ -14,7 +14,17 @@ from collections.abc import Callable, Iterator
 from numpy.typing import ArrayLike
 
 from alignment.comparison import Comparison
-from alignment.features import context, nearness, retrieved, snippets, syntax, whole, word_pairs
+from alignment.features import (
+    context,
+    counting,
+    entailment,
+    nearness,
+    retrieved,
+    snippets,
+    syntax,
+    whole,
+    word_pairs,
+)
 
 Feature = Callable[[Comparison], Iterator[tuple[str, ArrayLike]]]
 
@@ -24,9 +34,11 @@ FEATURES: dict[str, tuple[Feature, ...]] = {
         whole.distance,
         whole.missing,
         whole.option_shape,
+        counting.counts,
         retrieved.retrieval,
+        entailment.verdicts,
     ),
-    "sentence": (snippets.sentences,),
+    "sentence": (snippets.sentences, entailment.entailing_sentences),
     "link": (snippets.links,),
     "pair": (
         word_pairs.relations,
@@ -41,4 +53,5 @@ FEATURES: dict[str, tuple[Feature, ...]] = {
 GROUPS = (
     "match", "rarity", "wordnet", "vectors", "coreference", "type", "context", "nearness",
     "syntax", "snippet", "discourse", "window", "missing", "option", "retrieval",
+    "counting", "entailment", "meaning",
 )  # fmt: skip

@@ -4,6 +4,7 @@ from qa_data.errors import InputError
 from qa_lab.answerers.aligner import Aligner
 from qa_lab.answerers.base import Answerer
 from qa_lab.answerers.bm25 import BM25
+from qa_lab.answerers.cross_encoder import CrossEncoderAlone
 from qa_lab.answerers.windows import SlidingWindow, SlidingWindowWithDistance
 from qa_lab.settings import Settings
 from retrieval import Index
@@ -11,6 +12,7 @@ from retrieval import Index
 ANSWERERS: dict[str, type[Answerer]] = {
     "alignment": Aligner,
     "bm25": BM25,
+    "cross-encoder": CrossEncoderAlone,
     "sliding-window": SlidingWindow,
     "sliding-window-distance": SlidingWindowWithDistance,
 }

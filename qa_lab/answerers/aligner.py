@@ -10,8 +10,9 @@ import joblib
 import numpy as np
 
 from alignment import AlignmentModel, Language, prepare
-from alignment.evidence import item_of
+from alignment.evidence import Document, item_of
 from alignment.explanation import Account, accounts
+from alignment.judging import reranked
 from alignment.model import Reading
 from alignment.packed import Packed
 from alignment.question_types import QUESTION_TYPES
@@ -29,6 +30,7 @@ from qa_lab.settings import Settings
 from qa_lab.store import warn_if_changed
 from retrieval import Index
 
+_RESOURCES = ("parser", "vectors", "cross_encoder", "sentence_vectors")
 _log = logging.getLogger("qa_lab")
 
 
@@ -36,11 +38,12 @@ class Aligner(Answerer):
     learns = True
 
     def __init__(self, settings: Settings, index: Index | None = None) -> None:
-        paths = {name: Path(getattr(settings, name)) for name in ("parser", "vectors")}
+        paths = {name: Path(getattr(settings, name)) for name in _RESOURCES}
         local: dict[str, Any] = {k: str(p.absolute()) for k, p in paths.items() if p.exists()}
         s = replace(settings, features=_tier(settings), **local)
+        self.usual_pooled = 4 if s.features == "entailment" else self.usual_pooled
         super().__init__(s, index)
-        self.language = Language.of(s.features, s.parser, s.vectors)
+        self.language = Language.of(s.features, *(getattr(s, name) for name in _RESOURCES))
         self.model = AlignmentModel(
             s.snippet_size, s.search, s.beam_width, s.type_scale, self.pooled
         )
@@ -49,6 +52,12 @@ class Aligner(Answerer):
 
     def prepare(self, questions: Sequence[Question]) -> Packed:
         return prepare(questions, self.language, self.settings.without, self.source)
+
+    def documents(
+        self, questions: Sequence[Question], choices: Sequence[int]
+    ) -> list[list[Document]]:
+        chosen, vectors = self._grounds(questions, choices), self.language.sentence_vectors
+        return [group[0][1] for group in (reranked(chosen, vectors) if vectors else chosen)]
 
     def _estimator(self, **options: Any) -> LatentSSVM:
         s = self.settings
@@ -116,7 +125,7 @@ class Aligner(Answerer):
         ):
             raise ValueError("its weights do not match its feature names")
         now, then = self.language.versions(), entries["resources"]
-        for name in ("parser", "vectors"):
+        for name in _RESOURCES:
             warn_if_changed(name, then, now)
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from alignment.evidence import Document, gather, item_of
+from alignment.evidence import Document, Grounds, gather, item_of
 from alignment.model import Reading
 from curricula import Learner
 from latent_svm.arrays import Array, Ints
@@ -36,9 +36,14 @@ class Answerer(ABC):
         self, questions: Sequence[Question], choices: Sequence[int]
     ) -> list[list[Document]]:
         """Those that `Reading.snippets` points into, for one option of each question."""
+        return [group[0][1] for group in self._grounds(questions, choices)]
+
+    def _grounds(
+        self, questions: Sequence[Question], choices: Sequence[int]
+    ) -> list[list[Grounds]]:
         items = [item_of(question, self.source) for question in questions]
         chosen = [(p, q, [o[k]]) for (p, q, o), k in zip(items, choices, strict=True)]
-        return [group[0][1] for group in gather(chosen, self.source)]
+        return gather(chosen, self.source)
 
     @abstractmethod
     def prepare(self, questions: Sequence[Question]) -> Any:

@@ -7,6 +7,7 @@ from alignment.features import GROUPS
 from qa_data import InputError, Question
 
 STORY = "Anna owned 3 puppies. She purchased a large basket. The dogs were never sad. Tom slept."
+OTHER_SETTINGS = {"retrieval", "entailment", "meaning"}
 
 
 @pytest.fixture(scope="module", params=["lexical", "linguistic"])
@@ -50,7 +51,33 @@ def test_feature_fires_where_it_should(tier, feature, question, fires, silent):
 def test_every_feature_has_its_own_name_in_a_known_group():
     names = prepare([ask("Who slept?", "Tom", "Anna")], Language.of("linguistic")).names
     assert len(set(names)) == len(names)
-    assert {name.partition(".")[0] for name in names} == set(GROUPS) - {"retrieval"}
+    assert {name.partition(".")[0] for name in names} == set(GROUPS) - OTHER_SETTINGS
+
+
+@pytest.mark.parametrize(
+    ("feature", "passage", "question", "right", "wrong"),
+    [
+        ("list", "Bo packed a pear, a fig and a plum.", "How many things did Bo pack?", "3", "5"),
+        ("sum", "Bo has two red hats and 3 blue hats.", "How many hats has Bo in all?", "5", "6"),
+        ("difference", "Bo had 5 figs. Bo ate 2 figs.", "How many figs are left?", "3", "4"),
+        ("names", "One day Al met Bo and Cy.", "How many people are there?", "three", "nine"),
+    ],
+)
+def test_a_number_that_is_not_stated_can_be_reached(feature, passage, question, right, wrong):
+    X = prepare([ask(question, right, wrong, passage=passage)], Language.of("lexical"))
+    reached, missed = X.parts.whole[:, X.names.index(f"counting.{feature}")]
+    assert reached > 10 * missed >= 0
+
+
+def test_speakers_and_what_is_set_aside():
+    def totals(passage, *asked):
+        X = prepare([ask(*asked, passage=passage)], Language.of("lexical"))
+        return pair_totals(X, 0), pair_totals(X, 1)
+
+    bo, al = totals('Al sat down. "I won," said Bo.', "Who won?", "Bo", "Al")
+    assert bo["coreference.antecedent"] > al["coreference.antecedent"] == 0
+    tea, milk = totals("Al drank tea instead of milk.", "What did Al drink?", "tea", "milk")
+    assert milk["context.denied-in-passage"] > tea["context.denied-in-passage"] == 0
 
 
 def test_a_group_can_be_left_out(language):

@@ -63,7 +63,7 @@ Which act negatively affects a lake? | dumping | [Dumping] negatively affects a 
 What do pups most likely inherit? | fur | Pups most likely inherit [fur]. | what
 How do most fish breathe? | with gills | Most fish breathe [with gills]. | how
 Which is most harmful to a reef? | oil | [Oil] is most harmful to a reef. | what
-Which statement best explains why ice floats? | It is light | Ice floats because [it is light]. | why
+Which statement explains why ice floats? | It is light | Ice floats because [it is light]. | why
 Which of these describes a comet? | It has a tail | A comet: [it has a tail]. | what
 Bees depend on which resource in spring? | pollen | Bees depend on [pollen] in spring. | what
 Which of the following events ignites coal? | A fire | [A fire] ignites coal. | what

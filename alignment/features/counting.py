@@ -1,0 +1,50 @@
+"""Whether an option's number can be reached by counting or by a sum, where it is not stated."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alignment.comparison import Comparison
+from qa_data.english import words
+
+_NAMES = ("list", "names", "sum", "difference", "mentions")
+_CAST = words("people characters friends children kids boys girls animals pets names person")
+_TOTALS = words("total all altogether together")
+_REMAINDERS = words("left more remain remaining still")
+_NEAR = 0.5  # of the best sentence's cover of the question
+
+
+def counts(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
+    stated = c.words.number[c.in_option & ~np.isnan(c.words.number)]
+    found = dict.fromkeys(_NAMES, 0.0)
+    if c.hypothesis.kind == "how-many" and len(stated) == 1 and len(c.text):
+        found |= _reached(c, float(stated[0]))
+    for name, value in found.items():
+        yield f"counting.{name}", 2 * value
+
+
+def _reached(c: Comparison, number: float) -> dict[str, float]:
+    text, cover = c.text, c.question_cover
+    asked = {form for form, own in zip(c.words.forms, c.in_option, strict=True) if not own}
+    near = np.flatnonzero((cover > 0) & (cover >= _NEAR * cover.max()))[:8]
+    lists = [cover[s] for s in near if number in _list_lengths(text.sentences[s])]
+    numbers = text.number[np.isin(text.sentence, near) & ~np.isnan(text.number)][:8].tolist()
+    cast = len(set(text.form[text.is_name].tolist()))
+    pairs = list(combinations(numbers, 2))
+    summed = len(numbers) > 1 and number in (sum(numbers), *(a + b for a, b in pairs))
+    return {
+        "list": max(lists, default=0.0),
+        "names": float(bool(asked & _CAST)) * 0.5 ** abs(cast - number),
+        "sum": summed * (1.0 if asked & _TOTALS else 0.5),
+        "difference": float(bool(asked & _REMAINDERS) and number in (a - b for a, b in pairs)),
+        "mentions": float(number == len(near)),
+    }
+
+
+def _list_lengths(sentence: str) -> set[int]:
+    """Of "a pear, two figs and a plum", 3. A first comma may or may not belong to the list."""
+    lists = re.findall(r"((?:,[^,.;]{1,40}?){0,12}),? and ", sentence[:1000])
+    return {items.count(",") + 2 for items in lists}
