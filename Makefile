@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 
-.PHONY: demo install test lint bench
+.PHONY: demo install test lint bench check-install
 
 demo: $(VENV)/.base
 	$(BIN)/lsvm demo
@@ -19,6 +19,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-install: install
+	$(BIN)/python scripts/check_install.py $(or $(FROM),wheel)
 
 bench: install
 	$(BIN)/pytest tests/benchmarks -o addopts=-ra -s $(BENCH)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from qa_data.archives import files_under, members
 from qa_data.errors import InputError
-from qa_data.text_files import File, at_line, filled_lines, plain_name
+from qa_data.faults import at_line
+from qa_data.foreign_text import warn_if_foreign
+from qa_data.text_files import File, filled_lines, plain_name
 
 _NAME = re.compile(r"(?i)qa(\d+)(?:_.*)?_(train|test)\.txt")
 _LISTS_ARE_SETS = 8  # in this task; other lists, such as paths, are ordered
@@ -47,11 +49,10 @@ def read_stories(file: File, answers: bool = True, task: int | None = None) -> l
         with at_line(file, number):
             text, *rest = line.rstrip().split("\t")
             found = re.fullmatch(r"\s*(\d{1,9}) +(\S.*?) *", text)
-            if not found or int(found[1]) not in (1, last + 1):
-                raise InputError(
-                    f"this must be {last + 1} (or 1, for a new story), a space and text."
-                )
-            last, text = int(found[1]), found[2]
+            due, last = last + 1, int(found[1]) if found else last + 1
+            if not found or last not in (1, due):
+                raise InputError(f"this must be {due} (or 1, for a new story), a space and text.")
+            text = found[2]
             if last == 1:
                 story, facts = story + 1, {}
             if "?" in text[:-1] and not rest:
@@ -60,20 +61,21 @@ def read_stories(file: File, answers: bool = True, task: int | None = None) -> l
                 facts[last] = text
                 continue
             answer, supports = _key(rest, list(facts)) if answers else ((), ())
-        questions.append(
-            StoryQuestion(
-                id=f"{plain_name(file).stem}:{number}",
-                question=text,
-                facts=tuple(facts.values()),
-                answer=canonical(answer, task) or None,
-                supports=supports,
-                task=task,
-                story=story,
-                source=file.name,
+            questions.append(
+                StoryQuestion(
+                    id=f"{plain_name(file).stem}:{number}",
+                    question=text,
+                    facts=tuple(facts.values()),
+                    answer=canonical(answer, task) or None,
+                    supports=supports,
+                    task=task,
+                    story=story,
+                    source=file.name,
+                )
             )
-        )
     if not questions:
         raise InputError(f"{file} holds no questions; check that it is the right file.")
+    warn_if_foreign(file, (" ".join((*q.facts[-5:], q.question)) for q in questions))
     return questions
 
 

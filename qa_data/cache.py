@@ -53,12 +53,17 @@ class Cache:
             fresh = track(zip(missing, compute(missing), strict=True), len(missing), doing)
             while batch := list(islice(fresh, _BATCH)):  # saved as it goes, so a kill loses little
                 values.update(batch)
-                with self._open() as database, database:
-                    database.executemany(
-                        "REPLACE INTO entries VALUES (?, ?, ?)",
-                        [(keys[text], zlib.crc32(value), value) for text, value in batch],
-                    )
+                rows = [(keys[text], zlib.crc32(value), value) for text, value in batch]
+                try:
+                    self._write(rows)
+                except sqlite3.DatabaseError:
+                    self._path.unlink(missing_ok=True)
+                    self._write(rows)
         return [values[text] for text in inputs]
+
+    def _write(self, rows: list[tuple[str, int, bytes]]) -> None:
+        with self._open() as database, database:
+            database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
     def _read(self, keys: dict[str, str]) -> dict[str, bytes]:
         values = {}

@@ -3,17 +3,19 @@
 import re
 from pathlib import Path
 
+from qa_data.faults import at_line
+from qa_data.layout import Layout, key_of
 from qa_data.records import Question
-from qa_data.rows import key_of, question_of
+from qa_data.rows import question_of
 from qa_data.tables import read_table
-from qa_data.text_files import at_line, plain_name
+from qa_data.text_files import File, plain_name
 
 _NAME = re.compile(r"(?i).*feb2016.*-(train|dev|test)\.tsv")
 
 
-def with_grades(path: Path, questions: list[Question]) -> list[Question]:
+def with_grades(path: File, questions: list[Question]) -> list[Question]:
     """From `grades.csv` beside the file, or else by text from the later release's CSV files."""
-    if not (name := _NAME.fullmatch(str(plain_name(path)))):
+    if not isinstance(path, Path) or not (name := _NAME.fullmatch(str(plain_name(path)))):
         return questions
     if (listing := path.with_name("grades.csv")).is_file():
         by_line = {
@@ -26,8 +28,8 @@ def with_grades(path: Path, questions: list[Question]) -> list[Question]:
     for file in sorted([*folder.glob("*NDMC*.csv"), *folder.parent.glob("*/*NDMC*.csv")]):
         for number, row in _rows(file):
             with at_line(file, number):
-                other = question_of(row, "", False, "auto")
-            by_text[key_of(other.question)] = by_text[_whole(other)] = row["schoolGrade"]
+                other = question_of(row, "", False, Layout())
+                by_text[key_of(other.question)] = by_text[_whole(other)] = row["schoolGrade"]
     return [q.in_grade(by_text.get(_whole(q), by_text.get(key_of(q.question)))) for q in questions]
 
 

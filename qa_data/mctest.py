@@ -4,11 +4,13 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain, repeat
 from pathlib import Path
 
 from qa_data.errors import InputError
+from qa_data.faults import at_line
 from qa_data.records import Question
-from qa_data.text_files import File, at_line, filled_lines, read_lines
+from qa_data.text_files import File, filled_lines, plain_name, read_lines, suffix_of
 
 _NAME = re.compile(r"(mc\d+)\.(train|dev|test)\.(tsv|txt|ans)", re.IGNORECASE)
 _STORIES = {
@@ -20,9 +22,9 @@ _RESAVED = re.compile(r'^"|\t"(?:[^"\t]*"")+[^"\t]*"\t')
 _AGAIN = "copy or download the file again"
 
 
-def variant_of(path: Path) -> str | None:
+def variant_of(path: File) -> str | None:
     """mc500 or mc160, if this is named as an MCTest file."""
-    match = _NAME.fullmatch(path.name)
+    match = _NAME.fullmatch(str(plain_name(path)))
     return match[1].lower() if match else None
 
 
@@ -34,7 +36,7 @@ def read_split(
     with ExitStack() as archives:
         found = list(_find(path, stem, archives))
         tsv, ans, txt = (
-            [file for file in found if file.name.lower().endswith(suffix)]
+            [file for file in found if suffix_of(file) == suffix]
             for suffix in (".tsv", ".ans", ".txt")
         )
         if not tsv and not txt:
@@ -59,16 +61,17 @@ def read_split(
         return questions
 
 
-def read_file(path: Path, answers: bool = True) -> list[Question]:
+def read_file(path: File, answers: bool = True) -> list[Question]:
     """One `.tsv` or `.txt` file. A `.tsv` takes its answers from any `.ans` nearby."""
-    if path.suffix.lower() == ".txt":
+    if suffix_of(path) == ".txt":
         questions = read_txt(path, answers)
-        if name := _NAME.fullmatch(path.name.lower()):
+        if name := _NAME.fullmatch(str(plain_name(path)).lower()):
             _check_whole(path, questions, _STORIES.get(name[1], {}).get(name[2]))
         return questions
     with ExitStack() as archives:
-        nearby = _find(path, path.stem.lower(), archives) if answers and path.exists() else ()
-        return read_tsv(path, next((f for f in nearby if f.name.lower().endswith(".ans")), None))
+        stem = plain_name(path).stem.lower()
+        nearby = _find(path, stem, archives) if answers and isinstance(path, Path) else ()
+        return read_tsv(path, next((f for f in nearby if suffix_of(f) == ".ans"), None))
 
 
 def _has_answers(questions: list[Question]) -> bool:
@@ -79,7 +82,7 @@ def _check_whole(file: File, questions: list[Question], stories: int | None) -> 
     if not questions:
         raise InputError(f"{file} is empty; {_AGAIN}.")
     # A sample with both files cut alike is allowed; a .txt has no second file to tell by.
-    if file.name.lower().endswith(".txt") and stories and len(questions) != 4 * stories:
+    if suffix_of(file) == ".txt" and stories and len(questions) != 4 * stories:
         raise InputError(f"{file} has {len(questions) // 4} of its {stories} stories; {_AGAIN}.")
 
 
@@ -104,49 +107,46 @@ def _find(path: Path, stem: str, archives: ExitStack) -> Iterator[File]:
             except zipfile.BadZipFile:
                 raise InputError(f"{place} is cut short or not a zip file; {_AGAIN}.") from None
             files += [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
-        yield from (file for file in files if file.name.lower().rpartition(".")[0] == stem)
+        yield from (file for file in files if plain_name(file).stem.lower() == stem)
 
 
 def read_tsv(file: File, answers: File | None) -> list[Question]:
-    rows = []
     lines = filled_lines(file)
+    keys = [[None] * 4] * len(lines) if answers is None else _read_keys(answers)
     # In MCTest's own files a quote is plain text. A spreadsheet wraps the field and doubles it.
     resaved = any(_RESAVED.search(line) for _, line in lines)
-    for number, line in lines:
+    questions = []
+    for (number, line), key in zip(lines, chain(keys, repeat([None] * 4)), strict=False):
         fields = [field.strip() for field in line.rstrip().split("\t")]
         if resaved:
             fields = [re.sub(r'^"(.*)"$', r"\1", f).replace('""', '"').strip() for f in fields]
-        if len(fields) != 23:
-            raise InputError(
-                f"{file}, line {number}: there are {len(fields)} tab-separated fields where "
-                f"MCTest has 23, so it is cut short or in another format; {_AGAIN}."
-            )
-        rows.append((number, fields))
-    keys: Sequence[Sequence[int | None]] = [[None] * 4] * len(rows)
-    if answers is not None:
-        keys = _read_keys(answers)
-        if len(keys) != len(rows):
-            raise InputError(
-                f"{file} has {len(rows)} stories but {answers} has answers for {len(keys)}; "
-                "copy or download both again."
-            )
-    questions = []
-    for (number, fields), key in zip(rows, keys, strict=True):
-        passage = fields[2].replace("\\newline", "\n").replace("\\tab", "\t").strip()
         with at_line(file, number):
+            if len(fields) != 23:
+                raise InputError(
+                    f"there are {len(fields)} tab-separated fields where MCTest has 23, so it is "
+                    f"cut short or in another format; {_AGAIN}."
+                )
+            passage = fields[2].replace("\\newline", "\n").replace("\\tab", "\t").strip()
             for k in range(4):
                 text, *options = fields[3 + 5 * k : 8 + 5 * k]
                 questions.append(_question(fields[0], k + 1, passage, text, options, key[k]))
+    if len(keys) != len(lines):
+        raise InputError(
+            f"{file} has {len(lines)} stories but {answers} has answers for {len(keys)}; "
+            "copy or download both again."
+        )
     return questions
 
 
-def _read_keys(file: File) -> list[list[int]]:
-    keys = []
+def _read_keys(file: File) -> Sequence[Sequence[int | None]]:
+    keys: list[Sequence[int | None]] = []
     for number, line in filled_lines(file):
-        letters = line.upper().split()
-        if len(letters) != 4 or not set(letters) <= set("ABCD"):
-            raise InputError(f"{file}, line {number}: expected four letters A to D; {_AGAIN}.")
-        keys.append(["ABCD".index(letter) for letter in letters])
+        keys.append([None] * 4)
+        with at_line(file, number):
+            letters = line.upper().split()
+            if len(letters) != 4 or not set(letters) <= set("ABCD"):
+                raise InputError(f"expected four letters A to D; {_AGAIN}.")
+            keys[-1] = ["ABCD".index(letter) for letter in letters]
     return keys
 
 

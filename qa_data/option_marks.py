@@ -5,6 +5,7 @@ from itertools import islice, pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 from qa_data.errors import InputError
+from qa_data.records import LONGEST_TEXT
 
 _ALPHABETS = (ascii_uppercase, "123456789", ascii_lowercase)
 _STYLES = (r"\({}\)", r"(?<!\S){}\)", r"(?<!\S){}\.(?=\s)")
@@ -13,6 +14,8 @@ _MOST_READINGS = 200
 
 def split_options(text: str) -> tuple[str, list[str]]:
     """The stem and the options. Marks must come in order, so "fluorine (F)" is not one."""
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"the question is over the limit of {LONGEST_TEXT:,} characters; cut it.")
     found = [(parts, s, m) for s in _STYLES for m in _ALPHABETS for parts in _readings(text, s, m)]
     if not found:
         raise InputError(

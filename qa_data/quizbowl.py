@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,14 +12,15 @@ from qa_data.annotation import folded
 from qa_data.archives import files_under, is_archive, members
 from qa_data.corpus.sections import sentence_spans, tidy
 from qa_data.errors import InputError
+from qa_data.faults import at_line
+from qa_data.foreign_text import warn_if_foreign
 from qa_data.json_lines import object_of, text_of
+from qa_data.layout import key_of
 from qa_data.records import SPLITS
-from qa_data.rows import key_of
 from qa_data.tables import read_table
 from qa_data.text_files import (
     File,
     Unpacked,
-    at_line,
     filled_lines,
     plain_name,
     read_bytes,
@@ -51,44 +52,37 @@ def title_key(title: str) -> str:
 
 def read_tossups(file: File, answers: bool = True) -> list[Tossup]:
     tossups = []
-    for position, (place, row) in enumerate(_rows(file), 1):
-        try:
-            tossups.append(_tossup(row, str(position), answers))
-        except InputError as error:
-            raise InputError(f"{file}, {place}: {error}") from None
+    rows, fields, unit = _rows(file)
+    for position, (number, row) in enumerate(rows, 1):
+        with at_line(file, number, unit):
+            tossups.append(_tossup(fields(row), str(position), answers))
     if not tossups:
         raise InputError(f"{file} holds no questions; check that it is the right file.")
+    warn_if_foreign(file, (" ".join(tossup.sentences) for tossup in tossups))
     return tossups
 
 
-def _rows(file: File) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(file: File) -> tuple[Sequence[tuple[int, Any]], Callable[[Any], dict[str, Any]], str]:
+    """Numbered rows, what gives a row's fields, and what the numbers count."""
     if suffix_of(file) in (".jsonl", ".ndjson"):
-        for number, line in filled_lines(file):
-            with at_line(file, number):
-                row = object_of(line)
-            yield f"line {number}", row
-    elif suffix_of(file) == ".json":
+        return filled_lines(file), object_of, "line"
+    if suffix_of(file) == ".json":
+        text = read_text(file)
         try:
-            whole = json.loads(read_text(file))
+            whole = json.loads(text)
             rows = whole["questions"] if isinstance(whole, dict) else whole
-            yield from ((f"question {k}", dict(row)) for k, row in enumerate(rows, 1))
-        except InputError:
-            raise
+            return list(enumerate(map(dict, rows), 1)), dict, "question"
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(
                 f'{file} is cut short, or not JSON with a list "questions"; copy it again.'
             ) from None
-    elif table := read_table(file, lambda cells: "text" in map(key_of, cells)):
-        for number, cells in table.rows:
-            with at_line(file, number):
-                row = table.named(cells)
-            yield f"line {number}", row
-    else:
-        raise InputError(f'{file} has no column "Text"; give QANTA\'s JSON or CSV.')
+    if table := read_table(file, lambda cells: "text" in map(key_of, cells)):
+        return table.rows, table.named, "line"
+    raise InputError(f'{file} has no column "Text"; give QANTA\'s JSON or CSV.')
 
 
 def _tossup(given: dict[str, Any], position: str, answers: bool) -> Tossup:
-    row = {key_of(name): value for name, value in given.items()}
+    row = {key_of(str(name)): value for name, value in given.items()}
 
     def field(*names: str) -> str:
         name = next((name for name in names if name in row), "")
@@ -118,7 +112,7 @@ def _sentences(text: str, spans: Any) -> tuple[str, ...]:
     else:
         try:
             starts = sorted({0, *(int(start) for start, _ in spans or sentence_spans(text))})
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError(
                 '"tokenizations" must be pairs of offsets; mend or remove it.'
             ) from None

@@ -2,75 +2,89 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from qa_data import mctest
+from qa_data.archives import files_under, is_archive, members
 from qa_data.errors import InputError
+from qa_data.faults import at_line
+from qa_data.foreign_text import warn_if_foreign
 from qa_data.grades import with_grades
-from qa_data.json_lines import object_of
+from qa_data.json_lines import json_rows, object_of
+from qa_data.layout import Layout, assignments
 from qa_data.records import Question
-from qa_data.rows import ANSWER_FORMATS, FIELDS, key_of, question_of
+from qa_data.rows import question_of
 from qa_data.tables import read_table
-from qa_data.text_files import at_line, filled_lines, plain_name, suffix_of
+from qa_data.text_files import File, Unpacked, filled_lines, plain_name, read_bytes, suffix_of
+
+Read = tuple[str, list[Question]]  # the format's name, and the questions
 
 
 def _questions(
-    path: Path,
+    file: File,
     rows: Iterable[tuple[int, Any]],
     fields: Callable[[Any], Mapping[str, Any]],
     answers: bool,
-    answer_format: str,
+    layout: Layout,
     prefix: str = "",
+    keep_cells: bool = False,
 ) -> list[Question]:
     questions: list[Question] = []
     seen: dict[str, int] = {}
     for position, (number, row) in enumerate(rows, 1):
-        with at_line(path, number):
-            question = question_of(fields(row), f"{prefix}{position}", answers, answer_format)
-            if seen.setdefault(question.id, number) != number:
+        with at_line(file, number):
+            named = fields(row)
+            question = question_of(named, f"{prefix}{position}", answers, layout)
+            if question.id in seen:
                 raise InputError(
                     f"the id {question.id!r} is also on line {seen[question.id]}; make ids unique."
                 )
-        questions.append(question)
+            seen[question.id] = number
+            questions.append(
+                replace(question, cells=tuple(named.items())) if keep_cells else question
+            )
     return questions
 
 
-def _json_lines(path: Path, answers: bool, answer_format: str) -> list[Question]:
-    return _questions(path, filled_lines(path), object_of, answers, answer_format)
+def _json(file: File, answers: bool, layout: Layout) -> Read:
+    rows = json_rows(file)
+    if rows and layout.columns:
+        names: list[str] = []
+        for _, row in rows:
+            with suppress(InputError):  # reported below, with its line
+                names += object_of(row)
+        with at_line(file, rows[0][0]):
+            layout.check_names(names)
+    return "JSON", _questions(file, rows, object_of, answers, layout)
 
 
-def _is_header(cells: list[str]) -> bool:
-    return any(key_of(cell) in FIELDS["question"] for cell in cells)
-
-
-def _delimited(path: Path, answers: bool, answer_format: str) -> list[Question]:
+def _delimited(file: File, answers: bool, layout: Layout) -> Read:
     """A table with a header, one of MCTest's files, or AI2's lines of question, tab, key."""
-    if not mctest.variant_of(path) and (table := read_table(path, _is_header)):
-        questions = _questions(path, table.rows, table.named, answers, answer_format)
-        rows = (tuple(table.named(cells).items()) for _, cells in table.rows)
-        return [replace(q, cells=cells) for q, cells in zip(questions, rows, strict=True)]
-    if suffix_of(path) == ".xlsx":
-        raise InputError(f'No sheet of {path} has a header with a column "question"; add one.')
-    lines = filled_lines(path)
+    if mctest.variant_of(file):
+        return "MCTest", mctest.read_file(file, answers)
+    if table := read_table(file, layout.is_header, layout.sheet, layout.optional):
+        with at_line(file, table.header_line):
+            layout.check_names(table.header)
+        return table.form, _questions(file, table.rows, table.named, answers, layout, "", True)
+    cure = "add one, or name yours with --column question=NAME"
+    if suffix_of(file) == ".xlsx":
+        raise InputError(f'No sheet of {file} has a header with a column "question"; {cure}.')
+    lines = filled_lines(file)
     first = lines[0][1].rstrip() if lines else ""
     tabs, other_mark = first.count("\t"), re.search(r"\(B\).*[;,][A-E]$", first)
-    if (
-        lines
-        and not mctest.variant_of(path)
-        and (suffix_of(path) == ".csv" or 1 < tabs < 8 or other_mark)
-    ):
-        raise InputError(
-            f'{path} has no header with a column "question"; add one, or make each line a '
-            "question, a tab and its key."
-        )
-    if mctest.variant_of(path) or tabs > 1 or (suffix_of(path) == ".txt" and not tabs):
-        return mctest.read_file(path, answers)
-    prefix = plain_name(path).stem.rpartition("-")[2].lower() + "."
-    keys = "label" if answer_format == "auto" else answer_format
-    return with_grades(path, _questions(path, lines, _question_and_key, answers, keys, prefix))
+    named = layout.columns and not layout.optional
+    if lines and (suffix_of(file) == ".csv" or 1 < tabs < 8 or other_mark or named):
+        raise InputError(f'{file} has no header with a column "question"; {cure}.')
+    if tabs > 1 or first.startswith("*" * 10):
+        return "MCTest", mctest.read_file(file, answers)
+    prefix = plain_name(file).stem.rpartition("-")[2].lower() + "."
+    keys = Layout("label" if layout.answer_format == "auto" else layout.answer_format)
+    questions = _questions(file, lines, _question_and_key, answers, keys, prefix)
+    return "question, tab, key", with_grades(file, questions)
 
 
 def _question_and_key(line: str) -> dict[str, str]:
@@ -80,11 +94,10 @@ def _question_and_key(line: str) -> dict[str, str]:
     return {"question": text, "answer": key.strip('"')}
 
 
-Reader = Callable[[Path, bool, str], list[Question]]
-READERS: dict[str, Reader] = {
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-    ".json": _json_lines,
+READERS: dict[str, Callable[[File, bool, Layout], Read]] = {
+    ".jsonl": _json,
+    ".ndjson": _json,
+    ".json": _json,
     ".csv": _delimited,
     ".xlsx": _delimited,
     ".tsv": _delimited,
@@ -92,21 +105,56 @@ READERS: dict[str, Reader] = {
 }
 
 
-def reader_for(path: Path) -> Reader:
-    if not path.exists():
-        raise InputError(f"{path} does not exist; check the path.")
-    if suffix_of(path) not in READERS or path.is_dir():
+def question_files(path: Path) -> list[File]:
+    """A file itself, or those of a folder or archive whose kind can hold questions."""
+    if path.is_dir():
+        return [file for file in sorted(path.iterdir()) if _may_hold_questions(file)]
+    found = [
+        Unpacked(str(file), read_bytes(file)) if is_archive(path) else file
+        for entry in files_under(path)
+        for _, file in members(*entry)
+        if suffix_of(file) in READERS and (not is_archive(path) or _may_hold_questions(file))
+    ]
+    if not found:
         raise InputError(f"{path} is not a question file; give one of {', '.join(READERS)}.")
-    return READERS[suffix_of(path)]
+    return found
+
+
+def _may_hold_questions(file: File) -> bool:
+    aside = file.name.lower().startswith(("readme", "license", "licence", ".", "~$"))
+    return suffix_of(file) in READERS and not aside
+
+
+def question_file(path: Path) -> File:
+    """The file itself, or the only one in an archive."""
+    if path.is_dir():
+        raise InputError(f"{path} is not a question file; give one of {', '.join(READERS)}.")
+    file, *others = question_files(path)
+    if others:
+        raise InputError(f"{path} holds {1 + len(others)} question files; unpack the one to read.")
+    return file
+
+
+def read_file(file: File, answers: bool, layout: Layout) -> Read:
+    form, questions = READERS[suffix_of(file)](file, answers, layout)
+    if not questions:
+        raise InputError(f"{file} holds no questions; check that it is the right file.")
+    warn_if_foreign(file, (f"{q.question} {(q.passage or '')[:2000]}" for q in questions))
+    return form, questions
 
 
 def read_questions(
-    path: str | PathLike[str], *, answers: bool = True, answer_format: str = "auto"
+    path: str | PathLike[str],
+    *,
+    answers: bool = True,
+    answer_format: str = "auto",
+    columns: Mapping[str, str] | None = None,
+    sheet: str = "",
 ) -> list[Question]:
-    """Every question in a file. With `answers=False`, the file's answers are not looked at."""
-    if answer_format not in ANSWER_FORMATS:
-        raise InputError(f"The answer format must be one of {', '.join(ANSWER_FORMATS)}.")
-    questions = reader_for(Path(path))(Path(path), answers, answer_format)
-    if not questions:
-        raise InputError(f"{path} holds no questions; check that it is the right file.")
-    return questions
+    """Every question in a file. With `answers=False`, the file's answers are not looked at.
+
+    `columns` gives your names for fields and options, as {"question": "Prompt", "A": "First"}.
+    `sheet` names one of a workbook's.
+    """
+    layout = Layout(answer_format, assignments(columns or {}), sheet)
+    return read_file(question_file(Path(path)), answers, layout)[1]

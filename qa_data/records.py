@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from qa_data.errors import InputError
 
 SPLITS = ("train", "dev", "test")
+LONGEST_PASSAGE = 2_000_000  # characters
+LONGEST_TEXT = 20_000  # of a question or an option
+MOST_OPTIONS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,17 @@ class Question:
         object.__setattr__(self, "options", tuple(self.options))
         if not all(isinstance(t, str) for t in (self.question, self.passage or "", *self.options)):
             raise InputError(f"the passage, question and options of {self.id} must be text.")
+        for what, size, limit in (
+            ("options", len(self.options), MOST_OPTIONS),
+            ("characters in its text", len(self.question), LONGEST_TEXT),
+            ("characters in an option", max(map(len, self.options)), LONGEST_TEXT),
+            ("characters in its passage", len(self.passage or ""), LONGEST_PASSAGE),
+        ):
+            if size > limit:
+                cure = "index it with lsvm index" if "passage" in what else "shorten it"
+                raise InputError(
+                    f"question {self.id} has {size:,} {what}, over the limit of {limit:,}; {cure}."
+                )
         if not self.question.strip():
             raise InputError(f"question {self.id} has no text; write the question.")
         for index, option in enumerate(self.options):

@@ -7,30 +7,12 @@ from typing import Any
 from qa_data.annotation import folded, plain
 from qa_data.errors import InputError
 from qa_data.json_lines import text_of
+from qa_data.layout import FIELDS, Layout
 from qa_data.option_marks import split_options
 from qa_data.records import SPLITS, Question, label
 
-ANSWER_FORMATS = ("auto", "label", "text")
-# Each field's names, the surest first. Letter case, spaces and punctuation are ignored.
-FIELDS = {
-    "id": ("id", "questionid", "qid", "itemid"),
-    "question": ("question", "questionstem", "stem", "questiontext"),
-    "options": ("options", "choices"),
-    "answer": ("answer", "answerkey", "key", "correctanswer", "correctoption", "correct"),
-    "passage": ("passage", "context", "story", "article"),
-    "group": ("group",),
-    "split": ("split",),
-    "source": ("source",),
-    "category": ("category",),
-    "grade": ("grade", "schoolgrade"),
-    "difficulty": ("difficulty",),
-}
 _OPTION = re.compile(r"(?:option|opt|choice|answer|alternative)([a-z]|\d\d?)|([a-z]|\d\d?)")
 _SPLIT_ALIASES = {"validation": "dev", "valid": "dev", "val": "dev"}
-
-
-def key_of(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def option_columns(keys: Sequence[str]) -> list[str]:
@@ -52,9 +34,9 @@ def option_columns(keys: Sequence[str]) -> list[str]:
 
 
 def question_of(
-    given: Mapping[str, Any], default_id: str, answers: bool, answer_format: str
+    given: Mapping[str, Any], default_id: str, answers: bool, layout: Layout
 ) -> Question:
-    keyed = {key_of(name): value for name, value in given.items()}
+    keyed = layout.keyed(given)
     row = {
         field: keyed[found]
         for field, names in FIELDS.items()
@@ -72,6 +54,8 @@ def question_of(
         options = [text_of(keyed[key], key).strip() for key in option_columns(list(keyed))]
         while options and not options[-1]:
             options.pop()
+        if len(options) == 1:
+            raise InputError("there is only one option; give at least two.")
         if not options:
             stem, options = split_options(stem)
 
@@ -88,7 +72,7 @@ def question_of(
         question=stem,
         options=tuple(options),
         passage=text_of(row["passage"], "passage") if optional("passage") else None,
-        answer=None if str(key).strip() == "" else _answer(key, options, labels, answer_format),
+        answer=None if str(key).strip() == "" else _answer(key, options, labels, layout),
         group=optional("group"),
         source=optional("source"),
         # In AI2's files "category" names the split.
@@ -121,8 +105,9 @@ def _number(text: str | None, name: str) -> float | None:
     return None if text is None else float(text)
 
 
-def _answer(key: Any, options: list[str], labels: list[str], answer_format: str) -> int:
+def _answer(key: Any, options: list[str], labels: list[str], layout: Layout) -> int:
     """A JSON integer is an index. Anything else is an option's label or its text."""
+    answer_format = layout.answer_format
     if type(key) is int and answer_format == "auto" and not labels:
         return key
     text = text_of(key, "answer").strip()
@@ -140,6 +125,9 @@ def _answer(key: Any, options: list[str], labels: list[str], answer_format: str)
             f"the answer {text!r} is the label of option {label(by_label[0])} and the text of "
             f"option {label(by_text[0])}; choose with --answer-format label or text."
         )
+    if not by_text and (both := re.fullmatch(r"\(?([A-Za-z])[.):]\s+(.+)", text)):  # "B. a kite"
+        at = ord(both[1].upper()) - ord("A")
+        by_text = [at] if options[at : at + 1] == [both[2]] else []
     if not by_label and len(by_text) != 1:
         cause = "several options" if by_text else "no option"
         raise InputError(f"the answer {text!r} matches {cause}; give the option's label, as B.")

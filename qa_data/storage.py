@@ -1,17 +1,43 @@
 """Writing so that a failure leaves what was there before."""
 
+import glob
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from qa_data.errors import InputError
 
+_ATTEMPTS = 3
+_ABANDONED = 24 * 3600  # seconds after which an unchanged draft is taken to be a killed process's
+
 
 def _beside(path: Path, ending: str) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.{ending}")
+
+
+def _left_beside(path: Path, ending: str) -> list[Path]:
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.{ending}"))
+
+
+def recover(path: Path) -> None:
+    """Put back a folder that was set aside for its successor, if a kill came between the two."""
+    if not path.exists():
+        path = path.resolve()
+        with suppress(OSError):  # the writer is alive after all, and has just finished
+            for old in sorted(_left_beside(path, "old"), key=os.path.getmtime)[-1:]:
+                old.rename(path)
+
+
+def _sweep(path: Path) -> None:
+    for left in _left_beside(path, "part") + _left_beside(path, "old"):
+        with suppress(OSError):
+            changed = max(entry.stat().st_mtime for entry in (left, *left.rglob("*")))
+            if time.time() - changed > _ABANDONED:
+                shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 
 @contextmanager
@@ -46,17 +72,27 @@ def check_destination(path: Path, is_ours: Callable[[Path], bool]) -> None:
 @contextmanager
 def new_folder(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Yield a temporary folder, which replaces `path` if the block succeeds."""
+    recover(path)
     check_destination(path, is_ours)
     path = path.resolve()
+    _sweep(path)
     draft, old = _beside(path, "part"), _beside(path, "old")
     draft.mkdir(parents=True)
     try:
         yield draft
-        if path.exists():
-            path.rename(old)
-        draft.rename(path)
+        for left in range(_ATTEMPTS, 0, -1):  # another process may put a folder there meanwhile
+            check_destination(path, is_ours)
+            try:
+                if path.exists():
+                    shutil.rmtree(old, ignore_errors=True)
+                    path.rename(old)
+                draft.rename(path)
+                break
+            except OSError:
+                if left == 1:
+                    raise
     finally:
-        if old.exists() and not path.exists():
-            old.rename(path)
+        recover(path)
         shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(old, ignore_errors=True)
+        if path.exists():
+            shutil.rmtree(old, ignore_errors=True)

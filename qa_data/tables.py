@@ -2,23 +2,28 @@
 
 import csv
 import re
+import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
+from qa_data.faults import at_line
+from qa_data.layout import key_of
 from qa_data.storage import new_file
 from qa_data.text_files import LONGEST_LINE, File, read_lines, suffix_of
 from qa_data.workbooks import read_sheets, write_sheet
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.]*$))")
-_DELIMITERS = ",\t;|"
+_DELIMITERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _ABOVE_HEADER = 20  # lines of titles and notes
 
 
 class Table(NamedTuple):
+    form: str
+    header_line: int
     header: list[str]
     rows: list[tuple[int, list[str]]]  # each after the number of its first line
 
@@ -31,33 +36,66 @@ class Table(NamedTuple):
         return dict(zip(self.header, cells, strict=False))
 
 
-def read_table(file: File, is_header: Callable[[list[str]], bool]) -> Table | None:
-    """None if no header is found. The separator is the one that cuts it into most cells."""
+def read_table(
+    file: File, is_header: Callable[[list[str]], bool], sheet: str = "", any_sheet: bool = False
+) -> Table | None:
+    """None if no header is found. The separator is the one that cuts it into most cells.
+
+    Of a workbook, `sheet` is read; with `any_sheet`, or with none named, the first with a header.
+    """
     if suffix_of(file) == ".xlsx":
-        for cells in read_sheets(file):
-            for at, row in enumerate(cells[:_ABOVE_HEADER]):
-                if is_header(row):
-                    below = enumerate(cells[at + 1 :], at + 2)
-                    rows = [(number, row) for number, row in below if any(map(str.strip, row))]
-                    return Table(_header(file, at, row), rows)
-        return None
+        return _from_workbook(file, is_header, sheet, any_sheet)
     lines = [line + "\n" for _, line in read_lines(file)]
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     for at, line in enumerate(lines[:_ABOVE_HEADER]):
         cuts = {mark: next(csv.reader([line], delimiter=mark), []) for mark in _DELIMITERS}
         if fitting := [mark for mark, cells in cuts.items() if is_header(cells)]:
             mark = max(fitting, key=lambda mark: len(cuts[mark]))
-            return Table(_header(file, at, cuts[mark]), list(_rows(file, lines, at + 1, mark)))
+            if _is_title(cuts[mark], lines[at + 1 : _ABOVE_HEADER], is_header):
+                continue
+            header, rows = _header(file, at, cuts[mark]), list(_rows(file, lines, at + 1, mark))
+            return Table(f"table with {_DELIMITERS[mark]}", at + 1, header, rows)
     return None
+
+
+def _is_title(cells: list[str], below: list[str], is_header: Callable[[list[str]], bool]) -> bool:
+    """A title such as "Question" would pass for a header of one column."""
+    later = (re.split("[,\t;|]", line) for line in below)
+    return sum(map(bool, cells)) == 1 and any(len(row) > 1 and is_header(row) for row in later)
+
+
+def _from_workbook(
+    file: File, is_header: Callable[[list[str]], bool], wanted: str, any_sheet: bool
+) -> Table | None:
+    sheets = read_sheets(file)
+    named = [sheet for sheet in sheets if sheet.name.strip().lower() == wanted.strip().lower()]
+    if wanted and not named and not any_sheet:
+        names = ", ".join(sheet.name for sheet in sheets)
+        raise InputError(f"{file} has no sheet {wanted!r}; use one of {names}.")
+    found = []
+    for sheet in named or sheets:
+        places = [at for at, row in enumerate(sheet.rows[:_ABOVE_HEADER]) if is_header(row)]
+        wide = [at for at in places if sum(map(bool, sheet.rows[at])) > 1]
+        found += [(sheet, at) for at in (wide or places)[:1]]
+    if not found:
+        return None
+    (sheet, at), *others = found
+    names = ", ".join(other.name for other, _ in others)
+    unread = f"Of {file} only the sheet {sheet.name} is read, not {names}; choose with --sheet."
+    for doubt in sheet.doubts + [unread] * bool(others):
+        warnings.warn(doubt, stacklevel=2)
+    below = enumerate(sheet.rows[at + 1 :], at + 2)
+    rows = [(number, row) for number, row in below if any(map(str.strip, row))]
+    return Table(f"workbook, sheet {sheet.name}", at + 1, _header(file, at, sheet.rows[at]), rows)
 
 
 def _header(file: File, at: int, cells: list[str]) -> list[str]:
     header = [name.strip() for name in cells]
     while not header[-1]:
         header.pop()
-    names = [name.lower() for name in header if name]
+    names = [key_of(name) or name for name in header if name]
     if len(set(names)) < len(names):
-        twice = max(names, key=names.count)
+        twice = Counter(names).most_common(1)[0][0]
         raise InputError(f"{file}, line {at + 1}: two columns are {twice!r}; rename one.")
     return [name or f"(column {k})" for k, name in enumerate(header, 1)]
 
@@ -75,14 +113,19 @@ def write_table(path: Path, rows: Sequence[Sequence[Any]]) -> None:
 
 
 def _rows(file: File, lines: list[str], first: int, mark: str) -> Iterator[tuple[int, list[str]]]:
-    reader, number = csv.reader(islice(lines, first, None), delimiter=mark, strict=True), first + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield number, cells
-            number = first + reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"{file}, line {number}: a quoted cell is not closed where it ends; double the quotes "
-            "inside it, and put quotes around it."
-        ) from None
+    at = first
+    while at < len(lines):  # again after a bad row, if those are being collected
+        rest = (lines[k] for k in range(at, len(lines)))
+        reader, start = csv.reader(rest, delimiter=mark, strict=True), at
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)):
+                    yield at + 1, cells
+                at = start + reader.line_num
+        except csv.Error:
+            at += 1
+            with at_line(file, at):
+                raise InputError(
+                    "a quoted cell is not closed where it ends; double the quotes inside it, "
+                    "and put quotes around it."
+                ) from None

@@ -145,12 +145,3 @@ def read_text(file: File) -> str:
 
 def filled_lines(file: File) -> list[tuple[int, str]]:
     return [(number, line) for number, line in read_lines(file) if line.strip()]
-
-
-@contextmanager
-def at_line(file: File, number: int) -> Iterator[None]:
-    """Put the file and line in front of any input error raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file}, line {number}: {error}") from None

@@ -5,34 +5,74 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
 from qa_data.text_files import File, read_bytes, reading
 
+LARGEST_WORKBOOK = 200_000_000  # bytes, unpacked
+MOST_CELLS = 20_000_000  # of a sheet, from A1 to the last that is filled
 _LONGEST_CELL = 32_767
+_DATES = (datetime.date, datetime.time, datetime.timedelta)
 
 
-def read_sheets(file: File) -> Iterator[list[list[str]]]:
-    """Each sheet's cells as text, in rows of one length. A formula gives its stored result."""
+class Sheet(NamedTuple):
+    name: str
+    rows: list[list[str]]  # all of one length
+    doubts: list[str]  # warnings, for whoever uses the sheet
+
+
+def read_sheets(file: File) -> list[Sheet]:
+    """A formula gives its stored result, and merged cells each give their common value."""
+    content = read_bytes(file)
+    typed = _book(file, content, results=False)
+    has_formulas = any(c.data_type == "f" for sheet in typed for c in sheet._cells.values())
+    shown = _book(file, content, results=True) if has_formulas else typed
+    return [_sheet(file, *pair) for pair in zip(shown, typed, strict=True)]
+
+
+def _book(file: File, content: bytes, results: bool) -> list[Any]:
     import openpyxl
 
     with reading(file), warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
+        with zipfile.ZipFile(io.BytesIO(content)) as parts:
+            if sum(part.file_size for part in parts.infolist()) > LARGEST_WORKBOOK:
+                raise InputError(
+                    f"{file} unpacks to over {LARGEST_WORKBOOK:,} bytes; save it as CSV."
+                )
         try:
-            book = openpyxl.load_workbook(io.BytesIO(read_bytes(file)), data_only=True)
-        except (KeyError, SyntaxError):  # a part is missing, or is not XML
+            return list(openpyxl.load_workbook(io.BytesIO(content), data_only=results).worksheets)
+        except Exception:  # openpyxl passes on whatever its parsers raise
             raise zipfile.BadZipFile from None
-    for sheet in book.worksheets:
-        dates = [c.coordinate for row in sheet for c in row if isinstance(c.value, datetime.date)]
-        if dates:
-            warnings.warn(
-                f"{file}, sheet {sheet.title}: {', '.join(dates[:10])} hold dates; if they were "
-                "typed as text such as 1/2, format them as text and type them again.",
-                stacklevel=2,
-            )
-        yield [list(map(_text, row)) for row in sheet]
+
+
+def _sheet(file: File, sheet: Any, typed: Any) -> Sheet:
+    # Iterating over a sheet would create every cell up to the last that has a style.
+    cells = {at: cell for at, cell in sheet._cells.items() if cell.value is not None}
+    for merged in sheet.merged_cells.ranges:
+        if (first := cells.get((merged.min_row, merged.min_col))) and merged.size["columns"] == 1:
+            cells |= dict.fromkeys(merged.cells, first)
+    height, width = (max((at[k] for at in cells), default=0) for k in (0, 1))
+    place = f"{file}, sheet {sheet.title}"
+    if height * width > MOST_CELLS:
+        raise InputError(f"{place} spans over {MOST_CELLS:,} cells; clear those far from the rest.")
+    rows = [[""] * width for _ in range(height)]
+    for (row, column), cell in cells.items():
+        rows[row - 1][column - 1] = _text(cell)
+    dates = [cell.coordinate for cell in cells.values() if isinstance(cell.value, _DATES)]
+    unknown = [c.coordinate for at, c in typed._cells.items() if c.value and at not in cells]
+    causes = (
+        (dates, "dates; if they were typed as text such as 1/2, format them as text and retype"),
+        (unknown, "formulas with no result, read as empty; save the file from a spreadsheet"),
+    )
+    doubts = [f"{place}: {_some(names)} hold {cause}." for names, cause in causes if names]
+    return Sheet(sheet.title, rows, doubts)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + f" and {len(names) - 10} more" * (len(names) > 10)
 
 
 def _text(cell: Any) -> str:

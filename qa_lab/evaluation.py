@@ -6,19 +6,26 @@ from typing import Any
 
 from qa_data.archives import is_archive
 from qa_data.errors import InputError
+from qa_data.layout import Layout
+from qa_data.readers import question_files
 from qa_lab.model import Model
 from qa_lab.tasks import Source, in_category
 
 
+def _is_one_file(source: Source, data: Path) -> bool:
+    if data.is_file() and is_archive(data):
+        return source.task in ("custom", "science") and len(question_files(data)) == 1
+    return data.is_file()
+
+
 def questions_to_score(
-    model: Model, data: Path | None, split: str | None, answer_format: str | None
+    model: Model, data: Path | None, split: str | None, layout: Layout
 ) -> tuple[str, list[Any]]:
     """The split named, or all of the file named, or dev; and a name for them."""
-    answer_format = answer_format or model.settings.answer_format
     source = model._source
     if data is not None:
-        if split is None and data.is_file() and not is_archive(data):
-            questions = source.read_file(data, True, answer_format)
+        if split is None and _is_one_file(source, data):
+            questions = source.read_file(data, True, layout)
             return data.name, in_category(questions, model.settings.category)
         if source.data is None or data.resolve() != Path(source.data).resolve():
             other = Source.of(source.task, data)
@@ -31,5 +38,5 @@ def questions_to_score(
                 f"The model's data is no longer at {source.data}; name it with --data."
             )
         source = replace(source, data=None)
-    questions = source.require(split or "dev", answer_format)
+    questions = source.require(split or "dev", layout)
     return split or "dev", in_category(questions, model.settings.category)

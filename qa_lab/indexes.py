@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,7 @@ def index_of(corpus: Sequence[str], folder: Path | None, n_jobs: int) -> Index |
             for failure in unreadable(folder):
                 warnings.warn(failure, stacklevel=2)
             return index
+        shutil.rmtree(folder, ignore_errors=True)  # if it is there, it is damaged
     for line in wording.indexing(build_index(corpus, folder)):
         _log.info(line)
     return Index(folder, n_jobs)

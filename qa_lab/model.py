@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from alignment.evidence import Document
 from latent_svm.arrays import Array
 from qa_data.errors import InputError
+from qa_data.layout import Layout
 from qa_data.records import Question
 from qa_lab import store
 from qa_lab.settings import Settings
@@ -63,8 +64,20 @@ class Model(ABC):
         self._out_of_fold: list[dict[str, Any]] = []
 
     def read_questions(self, path: PathName, *, answers: bool = True) -> list[Any]:
-        """A file of questions of this model's kind."""
-        return self._source.read_file(Path(path), answers, self.settings.answer_format)
+        """A file of questions of this model's kind, by the column names it was trained with."""
+        return self._source.read_file(Path(path), answers, self._layout())
+
+    def _layout(
+        self,
+        answer_format: str | None = None,
+        columns: Sequence[str] = (),
+        sheet: str | None = None,
+    ) -> Layout:
+        """What is given; or else the names from training, where a file has them."""
+        s = self.settings
+        if columns or sheet:
+            return Layout(answer_format or s.answer_format, tuple(columns), sheet or "")
+        return Layout(answer_format or s.answer_format, s.columns, s.sheet, optional=True)
 
     def predict(self, questions: Sequence[Any]) -> list[Any]:
         """An answer for each question, in order. Known answers are not looked at."""

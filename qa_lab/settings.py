@@ -19,8 +19,8 @@ from curricula.training import BETAS
 from latent_svm.cutting_planes import BACKENDS
 from qa_data.entailment import DEFAULT_CROSS_ENCODER
 from qa_data.errors import InputError
+from qa_data.layout import ANSWER_FORMATS, Layout, assignments
 from qa_data.parser import DEFAULT_PARSER
-from qa_data.rows import ANSWER_FORMATS
 from qa_data.text_files import read_text
 from qa_data.vectors import DEFAULT_VECTORS
 from retrieval.manifest import UNITS
@@ -36,6 +36,8 @@ class Settings:
     features: str = "auto"
     seed: int = 0
     answer_format: str = "auto"
+    columns: tuple[str, ...] = ()
+    sheet: str = ""
     abstain_below: float = 0.0
     n_jobs: int = -1
 
@@ -82,6 +84,10 @@ class Settings:
     budget: int = 0
     leave_out: float = 0.0
 
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.answer_format, self.columns, self.sheet)
+
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
         """Check each value. Text is read as a number or a list where one is wanted."""
@@ -106,6 +112,8 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "features": _one_of(("auto", *TIERS)),
     "seed": (lambda value: 0 <= value < 2**32, "a whole number from 0 to 4294967295"),
     "answer_format": _one_of(ANSWER_FORMATS),
+    "columns": (lambda value: all("=" in entry for entry in value), "like question=Prompt"),
+    "sheet": (lambda _: True, "a name"),
     "abstain_below": (lambda value: 0 <= value <= 1, "a number from 0 to 1"),
     "n_jobs": (lambda value: value != 0, "a number of threads, or -1 for every core"),
     "C": _POSITIVE,
@@ -156,7 +164,9 @@ def _checked(name: str, value: Any, default: Any) -> Any:
 
 def _as_type_of(default: Any, value: Any) -> Any:
     if isinstance(default, tuple):
-        items = value.replace(",", " ").split() if isinstance(value, str) else value
+        items = assignments(value) if isinstance(value, Mapping) else value
+        if isinstance(value, str):
+            items = value.split(",") if "=" in value else value.replace(",", " ").split()
         items = [items] if isinstance(items, Real) else items
         return tuple(_as_type_of((*default, "")[0], item) for item in items)
     if isinstance(default, bool):
@@ -170,7 +180,7 @@ def _as_type_of(default: Any, value: Any) -> Any:
     return typed
 
 
-def gather(config: Path | None, assignments: Sequence[str], **flags: Any) -> dict[str, Any]:
+def gather(config: Path | None, changes: Sequence[str], **flags: Any) -> dict[str, Any]:
     """Settings from a TOML file, overridden by `KEY=VALUE` texts, overridden by flags."""
     given: dict[str, Any] = {}
     if config is not None:
@@ -178,7 +188,7 @@ def gather(config: Path | None, assignments: Sequence[str], **flags: Any) -> dic
             given = tomllib.loads(read_text(config))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{config} is not TOML ({error}); write lines like C = 0.1.") from None
-    for assignment in assignments:
+    for assignment in changes:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment} has no value; write --set {assignment}=VALUE.")

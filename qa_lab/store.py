@@ -13,7 +13,7 @@ import numpy as np
 
 from latent_svm.arrays import Array
 from qa_data.errors import InputError
-from qa_data.storage import new_folder
+from qa_data.storage import new_folder, recover
 from qa_lab.answer_tables import write_answers
 
 FORMAT = "latent-svm model"
@@ -52,6 +52,7 @@ def write(
 
 
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+    recover(folder)
     if not (folder / "model.json").is_file():
         raise InputError(f"There is no model at {folder}; name a folder that lsvm train wrote.")
     try:

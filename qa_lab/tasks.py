@@ -1,7 +1,6 @@
 """Where each task's train, dev and test questions come from."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -10,15 +9,16 @@ from typing import Any
 
 from qa_data import babi, downloads, mctest, quizbowl
 from qa_data.errors import InputError
-from qa_data.readers import READERS, read_questions, reader_for
+from qa_data.layout import Layout
+from qa_data.readers import question_file, read_file
 from qa_data.records import SPLITS, Question
+from qa_data.split_files import by_split, split_files
 from qa_data.splits import hold_out
-from qa_data.text_files import suffix_of
 
 PathName = str | PathLike[str]
 _log = logging.getLogger("qa_lab")
-_DEV_SHARE = 0.15
-_NAMES = {"train": ("train",), "dev": ("dev", "validation", "valid", "val"), "test": ("test",)}
+_HELD_SHARE = 0.15
+_USUAL = Layout()
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Source:
     test: str | None = None
     variant: str | None = None  # of MCTest, where the name of `data` tells it; or a bAbI task
     corpus: Sequence[str] = ()
+    holds_out_test: bool = False  # where the data names no test questions
 
     @classmethod
     def of(
@@ -48,30 +49,30 @@ class Source:
                 raise InputError(f"{path} does not exist; check the path.")
         for path in (dev, test):
             if path is not None and task not in ("babi", "quizbowl"):
-                reader_for(Path(path))
+                question_file(Path(path))
         data, dev, test = (
             None if p is None else str(Path(p).absolute()) for p in (data, dev, test)
         )
         texts = [str(Path(path).absolute()) for path in corpus]
         return cls(task, data, dev, test, mctest.variant_of(Path(data or "")), texts)
 
-    def read(self, split: str, answer_format: str = "auto") -> list[Any]:
+    def read(self, split: str, layout: Layout = _USUAL) -> list[Any]:
         """The split's questions; none if there is no such split."""
         if split not in SPLITS:
             raise InputError(f"The split {split!r} is unknown; use train, dev or test.")
         if named := {"dev": self.dev, "test": self.test}.get(split):
-            return self.read_file(Path(named), True, answer_format)
-        return TASKS[self.task](self, split, answer_format)
+            return self.read_file(Path(named), True, replace(layout, optional=True))
+        return TASKS[self.task](self, split, layout)
 
-    def read_file(self, path: Path, answers: bool, answer_format: str) -> list[Any]:
+    def read_file(self, path: Path, answers: bool, layout: Layout) -> list[Any]:
         if self.task == "babi":
             return babi.read_stories(path, answers, int(self.variant or 0) or None)
         if self.task == "quizbowl":
             return quizbowl.read_tossups(path, answers)
-        return read_questions(path, answers=answers, answer_format=answer_format)
+        return read_file(question_file(path), answers, layout)[1]
 
-    def require(self, split: str, answer_format: str = "auto") -> list[Any]:
-        if questions := self.read(split, answer_format):
+    def require(self, split: str, layout: Layout = _USUAL) -> list[Any]:
+        if questions := self.read(split, layout):
             return questions
         cure = "to score all of a file, name it with --data and no --split"
         cure = "mark some as train" if split == "train" else cure
@@ -92,7 +93,7 @@ def in_category(questions: list[Any], name: str) -> list[Any]:
     return [q for q, own in zip(questions, of, strict=True) if name.lower() in ("", own)]
 
 
-def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
+def _mctest(source: Source, split: str, layout: Layout) -> list[Question]:
     path = Path(source.data) if source.data else downloads.fetch("mctest")
     if mctest.variant_of(path) is None and path.is_file() and path.suffix.lower() != ".zip":
         raise InputError(
@@ -101,16 +102,16 @@ def _mctest(source: Source, split: str, answer_format: str) -> list[Question]:
     return mctest.read_split(path, split, source.variant or "mc500", missing_ok=split == "dev")
 
 
-def _science(source: Source, split: str, answer_format: str) -> list[Question]:
+def _science(source: Source, split: str, layout: Layout) -> list[Question]:
     path = Path(source.data) if source.data else downloads.fetch("science")
     if path.is_dir() and (path / "elementary-feb2016").is_dir():
         path /= "elementary-feb2016"
     if path.is_dir():  # the later release may lie beside it, for its grades
         path = next(path.glob("*Feb2016*Train.tsv"), path)
-    return _custom(replace(source, data=str(path)), split, answer_format)
+    return _custom(replace(source, data=str(path)), split, layout)
 
 
-def _babi(source: Source, split: str, answer_format: str) -> list[babi.StoryQuestion]:
+def _babi(source: Source, split: str, layout: Layout) -> list[babi.StoryQuestion]:
     path = Path(source.data) if source.data else downloads.fetch("babi")
     return babi.read_split(path, split, int(source.variant or 0) or None)
 
@@ -124,51 +125,31 @@ def quiz_bowl_data(source: Source) -> Path:
     )
 
 
-def _custom(source: Source, split: str, answer_format: str) -> list[Question]:
+def _custom(source: Source, split: str, layout: Layout) -> list[Question]:
     if source.data is None:
         raise InputError("The task custom needs your questions; name their file with --data.")
-    train = _train_file(Path(source.data))
-    if split != "train" and (sibling := _sibling(train, split)):
-        return read_questions(sibling, answer_format=answer_format)
-    questions = read_questions(train, answer_format=answer_format)
-    unmarked = [q for q in questions if q.split is None]
-    if 0 < len(unmarked) < len(questions):
-        raise InputError(
-            f"{train}: question {unmarked[0].id} has no split, though others do; give it one."
-        )
-    marked = {name: [q for q in questions if (q.split or "train") == name] for name in SPLITS}
-    if marked["train"] and not (marked["dev"] or source.dev or _sibling(train, "dev")):
-        marked["train"], marked["dev"] = hold_out(marked["train"], _DEV_SHARE)
-        if split == "dev" and marked["dev"]:
-            _log.info("Dev is %d questions held out from %s.", len(marked["dev"]), train.name)
+    files = split_files(Path(source.data))
+    train = files["train"]
+    if split != "train" and split in files:
+        return read_file(files[split], True, replace(layout, optional=True))[1]
+    questions = read_file(train, True, layout)[1]
+    marked = by_split(train, questions)
+    held = _HELD_SHARE * len(marked["train"])
+    for name in ("dev", "test") if source.holds_out_test else ("dev",):
+        if marked["train"] and not (marked[name] or getattr(source, name) or name in files):
+            share = held / len(marked["train"])
+            marked["train"], marked[name] = hold_out(marked["train"], share)
+            if split == name and marked[name]:
+                _log.info(
+                    "%s is %d questions held out from %s.",
+                    name.title(),
+                    len(marked[name]),
+                    train.name,
+                )
     return marked[split]
 
 
-def _word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z]){name}(?![a-z])", re.IGNORECASE)
-
-
-def _train_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    files = [file for file in sorted(path.iterdir()) if suffix_of(file) in READERS]
-    found = [file for file in files if _word("train").search(file.stem)]
-    if len(found) != 1:
-        raise InputError(
-            f'{path} has {len(found)} question files with "train" in their name; '
-            "give the one to train on as --data."
-        )
-    return found[0]
-
-
-def _sibling(train: Path, split: str) -> Path | None:
-    if not _word("train").search(train.name):
-        return None
-    names = {_word("train").sub(name, train.name).lower() for name in _NAMES[split]}
-    return next((f for f in sorted(train.parent.iterdir()) if f.name.lower() in names), None)
-
-
-TASKS: dict[str, Callable[[Source, str, str], list[Any]]] = {
+TASKS: dict[str, Callable[[Source, str, Layout], list[Any]]] = {
     "mctest": _mctest,
     "science": _science,
     "quizbowl": lambda source, split, _: quizbowl.read_split(quiz_bowl_data(source), split),

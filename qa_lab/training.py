@@ -57,8 +57,8 @@ def train(
             raise InputError(f"The task {task} has no cross-validation; leave out --folds.")
         return kind.trained(source, Settings.of({"model": kind.usual} | settings))
     chosen = Settings.of(({"distance_weight": 10} if source.variant == "mc160" else {}) | settings)
-    training = in_category(source.require("train", chosen.answer_format), chosen.category)
-    questions = training + in_category(source.read("dev", chosen.answer_format), chosen.category)
+    training = in_category(source.require("train", chosen.layout), chosen.category)
+    questions = training + in_category(source.read("dev", chosen.layout), chosen.category)
     answers = answers_of(questions)
     fold_of = None if folds is None else splits.folds(questions, folds)
     if len(questions) == len(training) and folds is None:

@@ -125,6 +125,29 @@ def indexing(report: Report) -> Iterator[str]:
         yield f"Files that could not be read whole: {len(report['unreadable']):,}."
 
 
+def inspection(report: Report) -> Iterator[str]:
+    for part in report["files"]:
+        yield f"{part['file']}: {part['format'] or 'not read'}"
+        yield f"  {'questions':<16}{part['questions']:,}, {part['answered']:,} with an answer"
+        for name in ("passages", "splits", "options", "answers"):
+            if isinstance(value := part.get(name), dict):
+                form = "{1:,} with {0}" if name == "options" else "{0} {1:,}"
+                value = ", ".join(form.format(*entry) for entry in list(value.items())[:12])
+            if value:
+                yield f"  {name:<16}{value}"
+        yield f"  {'duplicates':<16}{_first(['='.join(ids) for ids in part['duplicates']])}"
+    for both in report["overlap"]:
+        shared = f"{len(both['questions'])} questions, {both['passages']} passages"
+        ids = f" ({_first(both['questions'])})" if both["questions"] else ""
+        yield f"In both {' and '.join(both['splits'])}: {shared}{ids}"
+    yield from (f"Warning: {warning}" for warning in report["warnings"])
+    yield from report["faults"] or ["No bad rows."]
+
+
+def _first(names: Sequence[str]) -> str:
+    return (", ".join(names[:8]) or "none") + f" and {len(names) - 8} more" * (len(names) > 8)
+
+
 def hits(found: Sequence[Report]) -> Iterator[str]:
     if not found:
         yield "Nothing was found."
@@ -139,7 +162,11 @@ def place(source: str, section: str | None, page: int | None) -> str:
 
 def inert(text: str) -> str:
     """With control characters spelt out, so that a user's text cannot steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text)
+    return re.sub(
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]",
+        lambda c: ascii(c[0])[1:-1],
+        text,
+    )
 
 
 def parts(statuses: Mapping[str, Report]) -> Iterator[str]:

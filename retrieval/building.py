@@ -15,6 +15,7 @@ from typing import Any
 from qa_data.corpus.reading import read_corpus
 from qa_data.corpus.sections import Section, sentence_spans
 from qa_data.errors import InputError
+from qa_data.foreign_text import warn_if_foreign
 from qa_data.storage import new_folder
 from retrieval.java import check_installed, detaching, java, using_java
 from retrieval.manifest import UNITS, is_index, write_manifest
@@ -40,9 +41,11 @@ def build_index(
             raise InputError(f"{out} is inside the corpus {place}; put the index elsewhere.")
     counts, digest = Counter(dict.fromkeys(_COUNTS, 0)), hashlib.sha256()
     failures: list[str] = []
+    sample: list[str] = []
     with new_folder(Path(out), is_index) as draft:
         with closing(_Seen(draft / "seen")) as seen:
-            records = _records(read_corpus(places, format, failures), seen, counts)
+            sections = _sampled(read_corpus(places, format, failures), sample)
+            records = _records(sections, seen, counts)
             _write(draft, _batches(records, digest))
         if not counts["sections"]:
             raise InputError(
@@ -54,7 +57,18 @@ def build_index(
         write_manifest(draft, digest.hexdigest(), report)
     for failure in failures:
         warnings.warn(failure, stacklevel=2)
+    warn_if_foreign(", ".join(map(str, places)), sample)
     return report
+
+
+def _sampled(
+    sections: Iterable[tuple[str, Section]], sample: list[str]
+) -> Iterator[tuple[str, Section]]:
+    """Pass all on, and keep the start of ever fewer."""
+    for count, (name, section) in enumerate(sections):
+        if count >= len(sample) ** 2 // 100:
+            sample.append(section.text[:500])
+        yield name, section
 
 
 class _Seen:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_data.errors import InputError
+from qa_data.storage import recover
 
 FORMAT = "latent-svm index"
 FORMAT_VERSION = 1
@@ -38,6 +39,7 @@ def write_manifest(folder: Path, digest: str, report: dict[str, Any]) -> None:
 
 def locate(folder: Path) -> tuple[str, dict[str, Path]]:
     """A digest of the index's content, and the Lucene folder of each unit that it has."""
+    recover(folder)
     if commits := sorted(folder.glob("segments_*")):  # one of Pyserini's; a commit has a unique id
         content = b"".join(path.read_bytes() for path in commits)
         return hashlib.sha256(content).hexdigest(), {"sections": folder}

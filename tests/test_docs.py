@@ -1,11 +1,20 @@
 import re
+import shlex
 import shutil
 from dataclasses import fields
 from pathlib import Path
 
+import fpdf
 import pytest
 
+import qa_lab
+from qa_data.tables import write_table
+from qa_lab.cli import main
 from qa_lab.settings import Settings
+from tests.neural import toys
+from tests.qa_data import mctest_files
+from tests.qa_lab.test_networks import write_bowl
+from tests.retrieval.textbook import write_book, write_questions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,3 +44,42 @@ def test_links_lead_somewhere():
 def test_every_setting_is_documented():
     page = (ROOT / "docs/command-line.md").read_text("utf-8")
     assert not [field.name for field in fields(Settings) if f"`{field.name}`" not in page]
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """Small stand-ins for the files and data sets that the pages name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LSVM_DATA", str(data := tmp_path / "data"))
+    shutil.copytree(ROOT / "qa_lab/sample", "qa_lab/sample")
+    (data / "mctest").mkdir(parents=True)
+    for split in ("train", "dev", "test"):
+        (data / f"mctest/mc500.{split}.tsv").write_text(mctest_files.tsv(f"mc500.{split}"))
+        (data / f"mctest/mc500.{split}.ans").write_text(mctest_files.ans())
+    (data / "science/elementary-feb2016").mkdir(parents=True)
+    exam = write_questions(data / "science/elementary-feb2016/train.jsonl")
+    shutil.copytree(write_book(data / "science/corpus/book.md").parent, "textbooks")
+    rows = [[q.question, *q.options, "ABCD"[q.answer]] for q in qa_lab.read_questions(exam)]
+    for name in ("exam.csv", "new_questions.csv"):
+        write_table(Path(name), [["question", *"ABCD", "answer"], *rows])
+    notes = fpdf.FPDF()
+    notes.add_page()
+    notes.set_font("helvetica")
+    notes.cell(text="Leaves fall because the days grow short.")
+    notes.output("notes.pdf")
+    (data / "babi").mkdir()
+    for path in (data / "babi/qa2_x_train.txt", data / "babi/qa2_x_test.txt", Path("tales.txt")):
+        toys.write_stories(path, toys.stories(20))
+    write_bowl(Path("qanta_folder"))
+
+
+def commands(page):
+    blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    lines = (shlex.split(line, comments=True) for line in blocks.replace("\\\n", "").splitlines())
+    return [words[1:] for words in lines if words[:1] == ["lsvm"]]
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_commands_run(page, desk, capsys):
+    for words in commands(page):
+        assert main(words) == 0, (words, capsys.readouterr().err)

@@ -43,6 +43,10 @@ class _Outline(HTMLParser):
         self._in_heading &= tag not in _HEADINGS
         self._separate(tag)
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """As a browser does. The inherited one fails on any "<![" that it does not know."""
+        return self.parse_bogus_comment(i, report)
+
     def _separate(self, tag: str) -> None:
         if tag in _BLOCKS:
             self.parts[-1][1].append("\n")

@@ -73,3 +73,10 @@ def test_checksums_are_the_published_ones(data):
     rows = [line.split("\t") for line in (data / "sources.tsv").read_text().splitlines()]
     published = {(row[1], row[3]) for row in rows}
     assert {(d.url, d.sha256) for d in downloads.DATA_SETS["mctest"]} <= published
+
+
+def test_a_download_that_is_cut_short_is_not_kept(served, tmp_path, monkeypatch):
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", lambda _, a, b: b.write(a.read(50)))
+    with pytest.raises(InputError, match="could not be downloaded"):
+        downloads.fetch("mctest")
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]

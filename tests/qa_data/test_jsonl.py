@@ -48,7 +48,7 @@ def test_windows_files(tmp_path, read, encoding):
     [
         ('{"question": "Wh', "cut short"),
         ("1", "not a JSON object"),
-        ("[", "opens a JSON array"),
+        ("[]", "not a JSON object"),
         ('{"options": ["a", "b"]}', '"question" is missing'),
         ({"id": "q2", "options": ["one"]}, "at least two options"),
         ({"id": "q2", "options": "a, b"}, "must be a list"),

@@ -138,6 +138,13 @@ def test_help_imports_nothing_heavy():
     assert not [name for name in ("numpy", "numba", "sklearn", "nltk") if name in imported]
 
 
+def test_the_learner_imports_nothing_heavy():
+    code = "import sys, latent_svm, curricula; print(*sys.modules)"
+    loaded = set(python("-c", code).stdout.split())
+    assert "numba" in loaded
+    assert not loaded & {"torch", "jnius", "spacy", "cvxpy", "matplotlib", "distributed"}
+
+
 def test_second_process_compiles_nothing(saved):
     log = python("-m", "qa_lab", "demo", NUMBA_DEBUG_CACHE="1").stdout
     assert "data loaded from" in log

@@ -25,8 +25,12 @@ def script(name, monkeypatch, *words):
 
 @pytest.fixture(scope="module")
 def bowl(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("bowl"), np.random.default_rng(0)
-    (folder / "wiki").mkdir()
+    return write_bowl(tmp_path_factory.mktemp("bowl"))
+
+
+def write_bowl(folder):
+    rng = np.random.default_rng(0)
+    (folder / "wiki").mkdir(parents=True)
     for page, clues in CLUES.items():
         (folder / "wiki" / f"{page}.txt").write_text(" ".join(f"It {clue}." for clue in clues))
     for split, n in (("train", 8), ("dev", 2)):

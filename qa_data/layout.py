@@ -1,0 +1,76 @@
+"""What a user can say about a question file whose names are not the usual ones."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qa_data.errors import InputError
+
+ANSWER_FORMATS = ("auto", "label", "text")
+# Each field's names, the surest first. Letter case, spaces and punctuation are ignored.
+FIELDS = {
+    "id": ("id", "questionid", "qid", "itemid"),
+    "question": ("question", "questionstem", "stem", "questiontext"),
+    "options": ("options", "choices"),
+    "answer": ("answer", "answerkey", "key", "correctanswer", "correctoption", "correct"),
+    "passage": ("passage", "context", "story", "article"),
+    "group": ("group",),
+    "split": ("split",),
+    "source": ("source",),
+    "category": ("category",),
+    "grade": ("grade", "schoolgrade"),
+    "difficulty": ("difficulty",),
+}
+
+
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`columns` holds texts like "question=Prompt" or "A=First choice"."""
+
+    answer_format: str = "auto"
+    columns: tuple[str, ...] = ()
+    sheet: str = ""
+    optional: bool = False  # the names come from another file, and apply only where they are found
+
+    def __post_init__(self) -> None:
+        if self.answer_format not in ANSWER_FORMATS:
+            raise InputError(f"The answer format must be one of {', '.join(ANSWER_FORMATS)}.")
+        for entry in self.columns:
+            field, _, name = map(key_of, entry.partition("="))
+            if not name or not (field in FIELDS or re.fullmatch("[a-z]", field)):
+                raise InputError(
+                    f"The column {entry!r} must read FIELD=NAME, where FIELD is an option's letter "
+                    f"or one of {', '.join(FIELDS)}."
+                )
+
+    @property
+    def _renames(self) -> dict[str, str]:
+        parts = (entry.partition("=") for entry in self.columns)
+        return {key_of(field): name.strip() for field, _, name in parts}
+
+    def is_header(self, cells: Iterable[str]) -> bool:
+        own = self._renames.get("question")
+        usual = FIELDS["question"] if own is None or self.optional else ()
+        return not {*usual, key_of(own or "question")}.isdisjoint(map(key_of, cells))
+
+    def check_names(self, names: Iterable[str]) -> None:
+        known = list(dict.fromkeys(names))
+        for name in () if self.optional else self._renames.values():
+            if key_of(name) not in map(key_of, known):
+                raise InputError(f"there is no column {name!r}; use one of {', '.join(known)}.")
+
+    def keyed(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The row under its names' keys, with the user's columns in place of the usual ones."""
+        keyed = {key_of(name): value for name, value in row.items()}
+        own = {field: key_of(n) for field, n in self._renames.items() if key_of(n) in keyed}
+        rest = {key: value for key, value in keyed.items() if key not in own.values()}
+        return rest | {field: keyed[key] for field, key in own.items()}
+
+
+def assignments(columns: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(f"{field}={name}" for field, name in columns.items())

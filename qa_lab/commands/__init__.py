@@ -1,0 +1,1 @@
+"""The commands of `lsvm`. Each imports what it needs, so that `--help` is instant."""

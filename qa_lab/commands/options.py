@@ -1,0 +1,52 @@
+"""The options that commands share, and how a result is shown."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from qa_lab import wording
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+SavedModel = Annotated[
+    Path, Argument(metavar="MODEL", help="A folder that train wrote, or default.")
+]
+Data = Annotated[Path | None, Option(help="A folder, a zip archive or a question file.")]
+IndexFolder = Annotated[
+    Path | None, Option("--index", metavar="DIR", help="An index, for questions with no passage.")
+]
+Page = Annotated[Path | None, Option(metavar="FILE", help="Also write a page that draws it.")]
+Table = Annotated[
+    Path | None, Option(metavar="TABLE", help="Write the questions and answers to a .csv or .xlsx.")
+]
+Device = Annotated[str | None, Option(help="For networks: auto, cpu, cuda or mps.")]
+BabiTask = Annotated[int | None, Option(min=1, help="One bAbI task; by default, all.")]
+AnswerFormat = Annotated[str | None, Option(help="Read answers as: auto, label or text.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="FIELD=NAME", help="Your name for a column; repeats."),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
+Dev = Annotated[Path | None, Option(help="A file of dev questions.")]
+Test = Annotated[Path | None, Option(help="A file of test questions.")]
+Corpus = Annotated[
+    list[Path] | None, Option(help="Documents to index, into --index or the cache; repeats.")
+]
+ModelName = Annotated[str | None, Option(help="Such as alignment, bm25, qanta+ir or memn2n.")]
+Features = Annotated[str | None, Option(help="auto, lexical, linguistic or entailment.")]
+Protocol = Annotated[
+    str | None, Option(help="A curriculum's pace: quick (20 steps) or paper (1% a step).")
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeats.")
+]
+Config = Annotated[Path | None, Option(help="A TOML file of settings.")]
+
+
+def show(as_json: bool, result: Any, lines: Iterable[str]) -> None:
+    for line in [json.dumps(result)] if as_json else lines:
+        print(wording.inert(line))
+    sys.stdout.flush()

@@ -1,0 +1,42 @@
+"""Ask pip whether the dependencies resolve to wheels on each supported platform."""
+
+import argparse
+import configparser
+import itertools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PLATFORMS = {
+    "Linux x86-64": [f"manylinux_2_{k}_x86_64" for k in range(5, 36)]
+    + [f"manylinux{year}_x86_64" for year in ("1", "2010", "2014")],
+    "Windows": ["win_amd64"],
+    "Apple silicon": ["macosx_14_0_arm64"],
+}
+PYTHONS = ("3.11", "3.12", "3.13")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("extras", nargs="*", help="by default, the base alone")
+    setup = configparser.ConfigParser()
+    setup.read(Path(__file__).parents[1] / "setup.cfg", "utf-8")
+    wanted = setup["options"]["install_requires"].split()
+    for extra in parser.parse_args().extras:
+        wanted += setup["options.extras_require"][extra].split()
+    failures = 0
+    for (name, tags), python in itertools.product(PLATFORMS.items(), PYTHONS):
+        with tempfile.TemporaryDirectory() as target:
+            words = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed"]
+            words += ["--only-binary=:all:", f"--python-version={python}", f"--target={target}"]
+            words += [f"--platform={tag}" for tag in tags]
+            done = subprocess.run([*words, *wanted], capture_output=True, text=True, check=False)
+        cause = next((line for line in done.stderr.splitlines() if "ERROR" in line), "failed")
+        print(f"{name}, Python {python}: {cause if done.returncode else 'resolves'}", flush=True)
+        failures += done.returncode != 0
+    raise SystemExit(failures > 0)
+
+
+if __name__ == "__main__":
+    main()

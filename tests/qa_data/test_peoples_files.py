@@ -1,0 +1,219 @@
+"""One small exam, saved in the ways that people save it."""
+
+import bz2
+import csv
+import datetime
+import gzip
+import io
+import json
+import lzma
+import tarfile
+import unicodedata
+import zipfile
+
+import openpyxl
+import pytest
+
+from qa_data import InputError, Question, read_questions, text_files, workbooks
+from qa_data.babi import read_stories
+from qa_data.quizbowl import read_tossups
+from qa_data.records import LONGEST_PASSAGE, LONGEST_TEXT, MOST_OPTIONS
+from tests.qa_data import mctest_files
+
+HEADER = ["id", "passage", "question", "A", "B", "C", "answer"]
+ROWS = [
+    [
+        "q1",
+        'Zoë said, "the code is 007".\nShe left.',
+        "What is the code?",
+        "None",
+        "007",
+        "NA",
+        "B",
+    ],
+    ["q2", "The café had half of the pie.", "How much did it have?", "1/2", "1.50", "", "A"],
+]
+WANTED = [
+    Question(id=r[0], passage=r[1], question=r[2], options=tuple(filter(None, r[3:6])), answer=a)
+    for r, a in zip(ROWS, (1, 0), strict=True)
+]
+
+
+def table(rows=(HEADER, *ROWS), mark=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=mark, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
+def zipped(content, name="exam.csv"):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return packed.getvalue()
+
+
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+BYTES = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "cp1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "no final newline": lambda text: text.rstrip("\n").encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode("utf-16")),
+    "xz": lambda text: lzma.compress(text.encode()),
+}
+TEXTS = {
+    "exam.csv": (table(), read_questions),
+    "exam.jsonl": (
+        "".join(json.dumps(o, ensure_ascii=False) + "\n" for o in OBJECTS),
+        read_questions,
+    ),
+    "exam.json": (json.dumps(OBJECTS, indent=1), read_questions),
+    "mc500.dev.tsv": (mctest_files.tsv("mc500.dev"), read_questions),
+    "keys.tsv": ("What is the café for? (A) tea (B) naps\tA\n", read_questions),
+    "qa1_x_train.txt": ("1 Zoë went to the barn.\n2 Where is Zoë?\tbarn\t1\n", read_stories),
+    "bowl.csv": ("Text,Answer\nThis is the café.,Flore\n", read_tossups),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
+@pytest.mark.parametrize("saved_as", BYTES)
+@pytest.mark.parametrize("name", TEXTS)
+def test_every_reader_takes_every_encoding(name, saved_as, tmp_path):
+    (text, read), path = TEXTS[name], tmp_path / name
+    path.write_bytes(text.encode())
+    wanted = read(path)
+    assert not name.startswith("exam") or wanted == WANTED
+    path.write_bytes(BYTES[saved_as](text))
+    assert read(path) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(mark=";"),
+        table(mark="\t"),
+        "Question\n\n" + table(),
+        "sep=;\nTerm 1; week 2\n" + table([HEADER, [], ROWS[0], [""] * 7, ROWS[1]], ";"),
+        table([[" ID", "Passage ", "STEM", "Option 1", "option_2", "Option 3", "Key"], *ROWS]),
+        table([[*row, "note"] for row in (HEADER, *ROWS)]),
+        table([HEADER, [*ROWS[0][:6], "(b)"], [*ROWS[1][:6], "1/2"]]),
+        table([HEADER, [*ROWS[0][:6], "007"], [*ROWS[1][:6], "A. 1/2"]]),
+    ],
+)
+def test_the_same_table_laid_out_otherwise(text, tmp_path):
+    (tmp_path / "e.csv").write_text(text, "utf-8")
+    assert read_questions(tmp_path / "e.csv") == WANTED
+
+
+def test_an_answer_matches_its_option_whatever_its_accents_and_quotes(tmp_path):
+    row = {"question": "Which is it?", "options": ["tea", "Zoë's café"]}
+    answer = unicodedata.normalize("NFD", "zoë\u2019s café")
+    (tmp_path / "e.jsonl").write_text(json.dumps(row | {"answer": answer}))
+    assert read_questions(tmp_path / "e.jsonl")[0].answer == 1
+
+
+def test_archives_are_read_in_memory_whatever_their_members_are_called(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "e.zip").write_bytes(zipped(table(), "../../exam.csv"))
+    with tarfile.open(folder / "e.tgz", "w:gz") as tar:
+        entry = tarfile.TarInfo("../exam.csv")
+        entry.size = len(table().encode())
+        tar.addfile(entry, io.BytesIO(table().encode()))
+    assert read_questions(folder / "e.zip") == read_questions(folder / "e.tgz") == WANTED
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["e.tgz", "e.zip", "in"]
+
+
+def test_own_column_names_and_sheets(tmp_path):
+    header, path = (
+        ["id", "Text", "Prompt", "First", "Second", "Third", "Right"],
+        tmp_path / "e.xlsx",
+    )
+    workbook(path, Notes=[["none"]], Old=[header, ROWS[1]], New=[["Term 1"], header, *ROWS])
+    columns = dict(zip(HEADER[1:], header[1:], strict=True))
+    assert read_questions(path, columns=columns, sheet="new") == WANTED
+    with pytest.warns(UserWarning, match="only the sheet Old is read, not New"):
+        assert read_questions(path, columns=columns) == WANTED[1:]
+    for options, message in [
+        ({}, "--column question=NAME"),
+        ({"columns": columns, "sheet": "Last"}, "use one of Notes, Old, New"),
+        ({"columns": columns | {"answer": "Key"}, "sheet": "New"}, "line 2: .*no column 'Key'"),
+        ({"columns": {"quest": "Prompt"}}, "FIELD=NAME"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_questions(path, **options)
+
+
+def test_what_a_spreadsheet_has_changed_is_reported(tmp_path):
+    first, second = (list(row) for row in ROWS)
+    second[1], second[3], second[5] = None, datetime.date(2024, 1, 2), "=1+1"
+    book = workbook(tmp_path / "e.xlsx", Exam=[HEADER, first, second])
+    book["Exam"].merge_cells("B2:B3")
+    book["Exam"]["XFD1048576"].number_format = "0"
+    book.save(tmp_path / "e.xlsx")
+    with pytest.warns(UserWarning) as doubts:
+        assert read_questions(tmp_path / "e.xlsx")[1].passage == first[1]
+    assert [
+        "D3 hold dates" in str(doubts[0].message),
+        "F3 hold formulas" in str(doubts[1].message),
+    ] == [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "foreign"),
+    [
+        ("Der Hund lief in den Garten, wo er einen alten Knochen fand. Was fand er?", True),
+        ("Le chien a trouvé un vieil os dans le jardin. Qu'a-t-il trouvé ?", True),
+        ("犬は庭で古い骨を見つけました。" * 4, True),
+        ("Rex ran into a garden and found an old bone. What did Rex find?", False),
+    ],
+)
+def test_other_languages_get_a_warning(text, foreign, tmp_path, recwarn):
+    (tmp_path / "e.jsonl").write_text(json.dumps({"question": text, "options": ["a", "b"]}))
+    read_questions(tmp_path / "e.jsonl")
+    assert ["English" in str(w.message) for w in recwarn] == [True] * foreign
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"passage": "a" * (LONGEST_PASSAGE + 1)}, "limit of 2,000,000; index it"),
+        ({"question": "a" * (LONGEST_TEXT + 1)}, "limit of 20,000"),
+        ({"question": "(A) (B) " * LONGEST_TEXT, "options": None}, "limit of 20,000"),
+        ({"options": list(map(str, range(MOST_OPTIONS + 1)))}, "201 options"),
+        ({"note": json.loads("[" * 50 + "]" * 50)}, "nested over 50"),
+    ],
+)
+def test_limits_of_a_row(change, message, tmp_path):
+    row = {"question": "What is it?", "options": ["a", "b"]} | change
+    (tmp_path / "e.jsonl").write_text(json.dumps(row))
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        read_questions(tmp_path / "e.jsonl")
+
+
+def test_limits_of_a_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_files, "LARGEST_FILE", 3_000_000)
+    monkeypatch.setattr(text_files, "LONGEST_LINE", 1_000_000)
+    monkeypatch.setattr(workbooks, "LARGEST_WORKBOOK", 1_000_000)
+    for name, content, message in [
+        ("a.csv.gz", gzip.compress(b"a" * 2_000_000), "characters long"),
+        ("b.csv.gz", gzip.compress(b"\n" * 2_000_000), "holds more than"),
+        ("c.zip", zipped("a" * 9_000_000), "holds more than"),
+        ("d.xlsx", zipped("a" * 2_000_000, "xl/workbook.xml"), "unpacks to over"),
+        ("e.jsonl", b'{"a":' * 100_000, "nested over"),
+    ]:
+        (tmp_path / name).write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            read_questions(tmp_path / name)

@@ -1,0 +1,89 @@
+"""Kills, full disks, rival processes and closed pipes."""
+
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import qa_lab
+from qa_data.cache import Cache
+from qa_lab.cli import main
+from qa_lab.indexes import index_of
+from retrieval import Index, build_index
+from tests.retrieval.textbook import write_book
+
+# Dies, with no clean-up, just before its n-th rename.
+DIES = """
+import os, sys, qa_lab, retrieval
+left = [int(sys.argv[1])]
+def hook(event, arguments):
+    if event == "os.rename" and "work" in str(arguments[0]):
+        left[0] -= 1
+        left[0] or os._exit(9)
+sys.addaudithook(hook)
+"""
+
+
+@pytest.mark.parametrize("renames", [1, 2])
+def test_a_kill_while_saving_leaves_the_earlier_model(renames, saved, tmp_path):
+    out = tmp_path / "work"
+    qa_lab.load(saved).save(out)
+    code = DIES + "qa_lab.load('default').save(sys.argv[2])"
+    assert subprocess.run([sys.executable, "-c", code, str(renames), out]).returncode == 9
+    assert qa_lab.load(out).report == qa_lab.load(saved).report
+    [draft] = tmp_path.glob(".*.part")
+    for path in (draft, *draft.iterdir()):
+        os.utime(path, (0, 0))
+    qa_lab.load("default").save(out)
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_a_kill_while_indexing_leaves_the_earlier_index(tmp_path):
+    build_index(write_book(tmp_path / "book.md"), out := tmp_path / "work")
+    (other := tmp_path / "other.txt").write_text("Owls hoot in the dark.")
+    code = DIES + "retrieval.build_index(*sys.argv[2:])"
+    assert subprocess.run([sys.executable, "-c", code, "2", other, out]).returncode == 9
+    assert "Helium" in Index(out).search(["balloons"])[0][0].text
+
+
+def test_a_full_disk_leaves_the_earlier_model(saved, sample, tmp_path, monkeypatch, capsys):
+    def full(path, *_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    qa_lab.load(saved).save(tmp_path / "m")
+    monkeypatch.setattr(Path, "write_text", full)
+    words = ["train", "custom", "--data", str(sample), "--features", "lexical", "--seed", "1"]
+    assert main([*words, "--out", str(tmp_path / "m")]) == 1
+    assert "No space left" in capsys.readouterr().err
+    assert qa_lab.load(tmp_path / "m").settings.seed == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+def test_two_processes_fill_one_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LSVM_CACHE", str(tmp_path))
+    code = (
+        "import sys; from qa_data.cache import Cache\n"
+        "keys = [str(k) for k in range(20000)][::int(sys.argv[1])]\n"
+        "found = Cache('c').get(keys, lambda some: map(str.encode, some), '')\n"
+        "assert found == [*map(str.encode, keys)]"
+    )
+    rivals = [subprocess.Popen([sys.executable, "-c", code, step]) for step in ("1", "-1")]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert Cache("c").get(["0", "19999"], None, "") == [b"0", b"19999"]
+
+
+def test_a_damaged_index_in_the_cache_is_rebuilt(tmp_path):
+    corpus = [str(write_book(tmp_path / "book.md"))]
+    first = index_of(corpus, None, 1)
+    (first.folder / "index.json").write_text("{")
+    assert index_of(corpus, None, 1).digest == first.digest
+
+
+def test_a_closed_pipe_ends_quietly(sample):
+    words = [sys.executable, "-m", "qa_lab", "check", sample]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
