@@ -37,7 +37,7 @@ def write(
     out_of_fold: Sequence[dict[str, Any]],
 ) -> None:
     packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
+    np.savez_compressed(packed, allow_pickle=False, **arrays)
     head = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

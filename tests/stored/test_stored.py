@@ -1,0 +1,52 @@
+"""What an earlier version stored must open and answer as it did. See make.py."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qa_lab
+from latent_svm import LatentSSVM, storage
+from qa_lab.answerers import ANSWERERS
+from qa_lab.networks.story_model import NETWORKS
+from qa_lab.networks.tree_guesser import ENCODERS
+
+EXPECTED = {
+    listing.parent / name: entry
+    for listing in sorted(Path(__file__).parent.glob("*/expected.json"))
+    for name, entry in json.loads(listing.read_text("utf-8")).items()
+}
+
+
+def short(path):
+    return path.relative_to(Path(__file__).parent).as_posix()
+
+
+@pytest.mark.parametrize("folder", EXPECTED, ids=short)
+def test_models(folder):
+    model, (answers, confidences) = (
+        qa_lab.load(folder),
+        zip(*EXPECTED[folder]["answers"], strict=True),
+    )
+    predictions = model.predict(model.read_questions(folder.parent / EXPECTED[folder]["file"]))
+    assert tuple(p.answer for p in predictions) == answers
+    # Pretrained encoders round differently from one processor to another.
+    slack = 0.05 if model.settings.features == "entailment" else 0.005
+    assert [p.confidence for p in predictions] == pytest.approx(confidences, abs=slack)
+
+
+@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("*/estimators/*")), ids=short)
+def test_estimators(folder):
+    case = storage.read(folder.parents[1] / "estimator-cases")[folder.name]
+    np.testing.assert_equal(LatentSSVM.load(folder).predict(case["X"]), case["predicted"])
+
+
+def test_every_kind_is_stored():
+    heads = (json.loads((folder / "model.json").read_text("utf-8")) for folder in EXPECTED)
+    assert {head["settings"]["model"] for head in heads} == {
+        *ANSWERERS,
+        *NETWORKS,
+        *ENCODERS,
+        "tfidf",
+    }
