@@ -58,7 +58,7 @@ def _whole(passage: str) -> Document:
 
 def gather(items: Sequence[Item], source: EvidenceSource | None) -> list[list[Grounds]]:
     """For each item and option, the hypothesis and its documents; with no hit, `NOTHING`."""
-    groups = [[rewrite(q, o, text or "") for o in options] for text, q, options in items]
+    groups = [[rewrite(q, o, text or "", options) for o in options] for text, q, options in items]
     pairs = list(zip(items, groups, strict=True))
     asked = [(q, h) for (text, q, _), group in pairs if text is None for h in group]
     found = iter(source.documents(asked) if source and asked else ())

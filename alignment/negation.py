@@ -1,12 +1,16 @@
 """Whether a question asks for the option that the passage does not support."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 
 from alignment.question_types import bare, expand
-from qa_data.annotation import stem
+from qa_data.annotation import split_sentences, stem
 from qa_data.english import BASE_FORMS, FUNCTION_WORDS, SUBORDINATORS
 
 _FALSE = ("false", "incorrect", "untrue")
+_PERSON = re.compile(r"(?i)\b(?:he|she|they|i)\b")
 _DENIAL = re.compile(r"(?i)\b(?:not|never)\b(?=((?: \w+){1,3}))")
 
 
@@ -21,26 +25,42 @@ def negation_at(clause: list[str], kind: str) -> int | None:
         return None
     main = True
     for at, (word, form) in enumerate(zip(clause, forms, strict=True)):
-        if form == "except" or (form == "not" and word.isupper()):
+        ends = set(forms[at + 1 :]) <= {"for", "which", "what", "one"}
+        if (form == "except" and ends) or (form in ("not", "except") and word.isupper()):
             return at
         opens_clause = at > 0 and form in SUBORDINATORS | {"who", "which"}
         main = main and not opens_clause and not word.startswith('"')
-        denies = form in ("not", "never") and forms[at + 1 : at + 2] != ["to"]
-        if main and (denies or (form in _FALSE and at > 0 and forms[at - 1] in ("is", "was"))):
+        denies = form in ("not", "never") and forms[at + 1 : at + 2] not in (["to"], ["only"])
+        false = form in _FALSE or (form == "wrong" and forms[0] == "which")
+        named = forms[at + 1 : at + 2] == ["statement"]
+        if main and (denies or (false and (named or (ends and forms[at - 1] in ("is", "was"))))):
             return at
     return None
 
 
-def is_denied(predicate: list[str], passage: str) -> bool:
-    """Whether the passage itself negates the first content word of `predicate`.
+def first_stem(words: Iterable[str]) -> str | None:
+    content = (form for form in map(bare, words) if form not in FUNCTION_WORDS)
+    return next((stem(BASE_FORMS.get(form, form)) for form in content), None)
+
+
+@lru_cache(maxsize=64)
+def denied(question: str, options: tuple[str, ...], passage: str) -> frozenset[str | None]:
+    """The stems that the passage itself negates, in a sentence about one of the options.
 
     "Who could not swim?" is then a plain question, answered by "Bob could not swim."
     """
 
-    def first_stem(words: list[str]) -> str | None:
-        content = (form for form in map(bare, words) if form not in FUNCTION_WORDS)
-        return next((stem(BASE_FORMS.get(form, form)) for form in content), None)
+    def stems(text: str) -> set[str | None]:
+        return {first_stem([word]) for word in re.findall(r"\w+", text)} - {None}
 
-    wanted = first_stem(predicate)
-    denials = _DENIAL.findall(expand(passage))
-    return wanted is not None and any(first_stem(after.split()) == wanted for after in denials)
+    if not _DENIAL.search(expand(question)):
+        return frozenset()
+    offered, found = stems(" ".join(options)) - stems(question), set[str | None]()
+    sentences = [expand(passage[a:b]) for a, b in split_sentences(passage)]
+    asks_who = "who" in map(bare, question.split())
+    for before, sentence in pairwise(["", *sentences]):
+        if denials := _DENIAL.findall(sentence):
+            about = f"{before} {sentence}" if asks_who and _PERSON.search(sentence) else sentence
+            if offered & stems(about):
+                found |= {first_stem(after.split()) for after in denials}
+    return frozenset(found - {None})

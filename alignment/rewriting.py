@@ -6,17 +6,21 @@ verbs finds where the subject ends.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from alignment.negation import is_denied, negation_at
+from alignment.negation import denied, first_stem, negation_at
 from alignment.question_types import bare, expand, question_type
 from qa_data import english
 from qa_data.annotation import plain, split_sentences
 from qa_data.english import AUXILIARIES, BE, DETERMINERS, DO, PREPOSITIONS, QUESTION_WORDS, VERBS
 
 Words = list[str]
+Denials = frozenset[str | None]
+_TRUE_OR_FALSE = re.compile(r"(?i)^true (?:or|/) false\W*|\s*\(?\btrue (?:or|/) false\W*$")
+_ALL_OF = re.compile(r"(?i)(?:all|each) (?:of )?(?:the following|these) (.+)")
 _BLANK = re.compile(r"_{2,}")
 _CLAUSE_STARTS = english.SUBORDINATORS - {"that", "as"}
 _ASKS_FOR_STATEMENT = re.compile(
@@ -59,9 +63,11 @@ class _Template:
     wants_verb: bool = False  # "What did Jo do?": the option's own "she" is not needed
 
 
-def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
-    """`passage` matters only to a negative question, which it may answer in so many words."""
-    template = _template(question, passage)
+def rewrite(
+    question: str, option: str, passage: str = "", options: Sequence[str] = ()
+) -> Hypothesis:
+    """`passage` and all the `options` matter only to a negative question; see `denied`."""
+    template = _template(question, denied(question, tuple(options or [option]), passage))
     before, answer = template.before, " ".join(plain(option).split())
     answer = answer.rstrip(".") or answer
     first = bare(answer.split()[0]) if answer else ""
@@ -79,7 +85,10 @@ def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
     if before and first in _NEVER_NAMES and answer.split()[0].istitle() and answer != "A":
         answer = answer[0].lower() + answer[1:]
     head = " ".join([*before, ""])
-    text = " ".join([head + answer, *template.after])
+    after = template.after
+    if template.kind == "how-many" and after and bare(after[0]) in map(bare, answer.split()[1:]):
+        after = after[1:]  # "3 apples" brings its own noun
+    text = " ".join([head + answer, *after])
     text = text[:1].upper() + text[1:] if len(text[:1].upper()) == 1 else text
     text += "" if text.endswith((".", "!", "?")) else "."
     start = len(head)
@@ -88,27 +97,30 @@ def rewrite(question: str, option: str, passage: str = "") -> Hypothesis:
 
 
 @lru_cache(maxsize=64)
-def _template(question: str, passage: str) -> _Template:
+def _template(question: str, denials: Denials) -> _Template:
     text = expand(question)
+    if (claim := _TRUE_OR_FALSE.sub("", text).rstrip(".?! ")) and _TRUE_OR_FALSE.search(text):
+        words = _with_colon(claim.split())
+        return _Template(words, [], "yes-no", denial=["It", "is", "not", "so", "that", *words])
     if blank := _BLANK.search(text):
         before, after = text[: blank.start()].split(), text[blank.end() :].rstrip(".?! ").split()
-        return _statement(before, after, passage)
+        return _statement(before, after, denials)
     starts = [start for start, end in split_sentences(text) if re.search(r"\w", text[start:end])]
     sentences = [text[a:b].strip() for a, b in pairwise([0, *starts[1:], len(text)])]
     asks = (k for k, s in enumerate(sentences) if _clause_start(s.split()) is not None)
     asked = next((k for k in asks if sentences[k].endswith("?")), len(sentences) - 1)
     # A second question ("... and why?") is answered inside the option.
-    sentence = re.sub(r"(?i),? and (why|how|where|when|what|who)\b.*", "", sentences[asked])
+    sentence = re.sub(r"(?i),? and (why\b|how\b|where\b|when\b|what |who ).*", "", sentences[asked])
     words = re.sub(r"[\s?.:!]+(\"?)$", r"\1", sentence).split()
     context = " ".join(sentences[:asked]).split()
     at = _clause_start(words)
     if at is not None and bare(words[at]) in english.MODALS and "?" not in sentences[asked]:
         at = None  # "Will went to the ..."
     if at is None:
-        return _in_place(context, words, passage, sentences[asked].endswith("?"))
+        return _in_place(context, words, denials, sentences[asked].endswith("?"))
     lead, clause = words[:at], words[at:]
     kind = question_type(clause)
-    negation = _reversal(clause, kind, passage)
+    negation = _reversal(clause, kind, denials)
     if negation is not None:
         del clause[negation]
     if kind == "yes-no":
@@ -147,15 +159,19 @@ def _clause_start(words: Words) -> int | None:
     return next((k for k in inverted if forms[k + 1] in DO), None)
 
 
-def _reversal(clause: Words, kind: str, passage: str) -> int | None:
+def _reversal(clause: Words, kind: str, denials: Denials) -> int | None:
     at = negation_at(clause, kind)
-    return None if at is None or is_denied(clause[at + 1 :], passage) else at
+    return None if at is None or first_stem(clause[at + 1 :]) in denials else at
 
 
-def _statement(before: Words, after: Words, passage: str, kind: str = "other") -> _Template:
+def _statement(before: Words, after: Words, denials: Denials, kind: str = "other") -> _Template:
     sentences = split_sentences(" ".join([*before, "Slot"]))
     start = len(" ".join(before)[: sentences[-1][0]].split())  # earlier sentences are context
-    negation = _reversal([*before[start:], *after], kind, passage)
+    if before and bare(before[-1]) == "except":
+        if listed := _ALL_OF.fullmatch(" ".join([*before[start:-1], *after])):
+            return _Template(before[:start], listed[1].rstrip(",").split(), kind, negated=True)
+        return _Template(before[:-1], after, kind, negated=True)
+    negation = _reversal([*before[start:], *after], kind, denials)
     if negation is not None:
         negation += start
         cut = negation - len(before)
@@ -164,7 +180,7 @@ def _statement(before: Words, after: Words, passage: str, kind: str = "other") -
     return _Template(before, after, kind, negation is not None)
 
 
-def _in_place(context: Words, words: Words, passage: str, asks: bool) -> _Template:
+def _in_place(context: Words, words: Words, denials: Denials, asks: bool) -> _Template:
     """ "Ben went where?", or a stem that the option completes."""
     forms = [bare(word) for word in words]
     late = range(len(words) - 1, 0, -1)
@@ -172,11 +188,11 @@ def _in_place(context: Words, words: Words, passage: str, asks: bool) -> _Templa
     counts = at is not None and question_type(words[at:]) == "how-many"
     if at is not None and asks and forms[at] == "which":
         end = _noun_end(forms, at + 1)
-        return _statement([*context, *words[:at]], words[end:], passage, question_type(words[at:]))
+        return _statement([*context, *words[:at]], words[end:], denials, question_type(words[at:]))
     if at is None or not (counts or forms[at] == "what" or at >= len(words) - 2):
-        return _statement([*context, *words], [], passage)
+        return _statement([*context, *words], [], denials)
     before, after = [*context, *words[:at]], words[at + 1 + counts :]
-    return _statement(before, after, passage, question_type(words[at:]))
+    return _statement(before, after, denials, question_type(words[at:]))
 
 
 def _yes_no(clause: Words) -> tuple[Words, Words]:
@@ -212,7 +228,7 @@ def _wh_question(clause: Words, kind: str, fronted: Words) -> tuple[Words, Words
     auxiliary, rest = bare(rest[0]), rest[1:]
     if auxiliary in BE and [bare(w) for w in rest] in ([], ["true"], ["correct"]):
         return [], [], focus  # "Which of these is true?": the option is the statement
-    if rest and bare(rest[0]) == "not" and len(rest) > 2 and bare(rest[1]) not in VERBS:
+    if rest and bare(rest[0]) == "not" and len(rest) > 2 and bare(rest[1]) not in VERBS | {"only"}:
         verb_at = 1 + (_predicate_start(auxiliary, rest[1:]) or 1)
         rest = [*rest[1:verb_at], "not", *rest[verb_at:]]  # "Why didn't Tom go?"
     at = _predicate_start(auxiliary, rest)
@@ -288,7 +304,7 @@ def _asks_for_subject(auxiliary: str, rest: Words, predicate: int | None) -> boo
     if predicate is not None or not rest:
         return not predicate
     first = bare(rest[0])
-    if auxiliary not in BE or first in PREPOSITIONS | {"most", "least", "more", "less"}:
+    if auxiliary not in BE or first in PREPOSITIONS | {"most", "least", "more", "less", "not"}:
         return True
     described = first not in DETERMINERS and rest[0].islower() and first not in english.PRONOUNS
     return described and (len(rest) == 1 or bare(rest[1]) in PREPOSITIONS)

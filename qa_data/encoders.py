@@ -12,15 +12,8 @@ from numpy.typing import NDArray
 from qa_data.errors import InputError
 from qa_data.extras import require
 
-_FILES = [
-    "*config.json",
-    "model.safetensors",
-    "tokenizer*",
-    "vocab.*",
-    "merges.txt",
-    "*_tokens*",
-    "spm.model",
-]
+_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
+_FILES = ["*config.json", "model*.safetensors*", "merges.txt", "*_tokens*", *_VOCABULARIES]
 _BATCH_TOKENS = 2048
 
 
@@ -28,6 +21,8 @@ def find_encoder(name: str, download: bool, fetched_as: str = "vectors") -> Path
     """The folder of a Hugging Face model, given its name on the hub or its path."""
     require("nlp", "torch", "transformers")
     if Path(name, "config.json").is_file():
+        if not any(file for pattern in _VOCABULARIES for file in Path(name).glob(pattern)):
+            raise InputError(f"The model in {name} has no tokenizer; save that beside it.")
         return Path(name)
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
@@ -53,7 +48,8 @@ def version_of(name: str, path: Path) -> str:
     if path.parent.name == "snapshots":
         return f"{name} {path.name[:12]}"
     content = hashlib.sha256()
-    for part in [path] if path.is_file() else sorted(path.glob("*.safetensors")):
+    parts = {part for pattern in _FILES for part in path.glob(pattern)}
+    for part in [path] if path.is_file() else sorted(parts):
         with part.open("rb") as file:
             content.update(hashlib.file_digest(file, "sha256").digest())
     return f"sha256 {content.hexdigest()[:12]}"

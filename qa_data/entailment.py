@@ -45,8 +45,11 @@ class CrossEncoder(_Model):
 
     def __init__(self, name: str = DEFAULT_CROSS_ENCODER) -> None:
         super().__init__(name)
-        config = json.loads((self._folder / "config.json").read_text("utf-8"))
-        labels = {label.lower(): int(k) for k, label in config.get("id2label", {}).items()}
+        try:
+            config = json.loads((self._folder / "config.json").read_text("utf-8"))
+            labels = {label.lower(): int(k) for k, label in config.get("id2label", {}).items()}
+        except (ValueError, AttributeError):
+            raise InputError(f"The config.json of {name} is damaged; copy it again.") from None
         if "entailment" not in labels:
             raise InputError(f'{name} has no label "entailment"; choose a model trained on NLI.')
         self._for, self._against = labels["entailment"], labels.get("contradiction")

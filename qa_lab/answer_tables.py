@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from alignment import rewrite
 from qa_data.annotation import folded, stem
-from qa_data.english import BASE_FORMS, FUNCTION_WORDS
+from qa_data.corpus.sections import sentence_spans
+from qa_data.english import BASE_FORMS, FUNCTION_WORDS, NUMBERS, words
 from qa_data.errors import InputError
 from qa_data.records import Question, label
 from qa_data.tables import TABLE_SUFFIXES, read_table, write_table
@@ -16,6 +18,11 @@ if TYPE_CHECKING:
     from qa_lab.choice_model import Choice
 
 _ANSWER = "model_answer"
+_ADDED = {
+    f"model_{name}"
+    for name in words("answer answer_text confidence abstained agrees covered evidence")
+}
+_FRAMING = words("yes no true false many much following best most likely statement s")
 
 
 def check_table(path: Path) -> None:
@@ -30,15 +37,21 @@ def check_table(path: Path) -> None:
 
 
 def _stems(text: str) -> set[str]:
-    words = set(re.findall(r"\w+", folded(text))) - FUNCTION_WORDS
-    return {stem(BASE_FORMS.get(word, word)) for word in words}
+    own = set(re.findall(r"\w+", folded(text))) - FUNCTION_WORDS - _FRAMING
+    return {str(NUMBERS.get(word, stem(BASE_FORMS.get(word, word)))) for word in own}
 
 
-def _covered(question: Question, prediction: "Choice") -> bool:
-    """Whether the evidence holds half of the answer's own words, and one of the question's."""
-    found, asked = _stems(" ".join(e.text for e in prediction.evidence)), _stems(question.question)
-    answer = _stems(prediction.answer) - asked
-    return 2 * len(answer & found) >= len(answer) and bool((asked or answer) & found)
+def _covered(q: Question, prediction: "Choice") -> bool:
+    """Whether the evidence holds over a third of the question's words, and half of the answer's.
+
+    The answer to a negated question is rightly absent.
+    """
+    found = _stems(" ".join(e.text for e in prediction.evidence))
+    asked = _stems(q.question[sentence_spans(q.question)[-1][0] :]) or _stems(q.question)
+    negated = rewrite(q.question, prediction.answer, q.passage or "", q.options).negated
+    answer = set() if negated else _stems(prediction.answer) - asked
+    on_topic = 3 * len(asked & found) > len(asked) or not asked
+    return bool(found) and on_topic and 2 * len(answer & found) >= len(answer)
 
 
 def answer_rows(
@@ -59,7 +72,7 @@ def answer_rows(
             "model_covered": _covered(q, p),
             "model_evidence": "\n".join(quotes),
         }
-        rows.append({name: v for name, v in own.items() if not name.startswith("model_")} | added)
+        rows.append({name: v for name, v in own.items() if name not in _ADDED} | added)
     return rows
 
 
@@ -71,5 +84,5 @@ def doubts_first(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def write_answers(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     check_table(path)
     names = dict.fromkeys(name for row in rows for name in row)
-    header = sorted(names, key=lambda name: name.startswith("model_"))
+    header = sorted(names, key=lambda name: name in _ADDED)
     write_table(path, [header, *([row.get(name, "") for name in header] for row in rows)])

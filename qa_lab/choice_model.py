@@ -104,6 +104,7 @@ class ChoiceModel(Model):
         self, question: Question, reading: Reading, choice: int, documents: list[Document]
     ) -> Choice:
         confidence = float(probabilities(reading.scores, self._temperature)[choice])
+        found = bool((reading.snippets[..., 0] >= 0).any())  # for any option
         spans = reading.snippets[choice].tolist()
         return Choice(
             id=question.id,
@@ -111,7 +112,7 @@ class ChoiceModel(Model):
             choice=choice,
             label=label(choice),
             confidence=confidence,
-            abstained=confidence < self.settings.abstain_below or documents[0].text == "",
+            abstained=confidence < self.settings.abstain_below or not found,
             scores=reading.scores.tolist(),
             evidence=[quoted(question, documents[k], a, b) for k, a, b in spans if k >= 0],
         )

@@ -11,20 +11,30 @@ from qa_lab.settings import Settings
 from qa_lab.tasks import PathName, Source
 
 
-def load(folder: PathName, index: PathName | None = None, *, device: str = "auto") -> Model:
+def load(
+    folder: PathName,
+    index: PathName | None = None,
+    *,
+    device: str = "auto",
+    abstain_below: float | None = None,
+) -> Model:
     """Open a saved model. It runs on the feature tier that it was trained with, or not at all.
 
     Questions without a passage are answered from `index`, by default the one it was trained with.
     A network runs on `device`, whichever it was trained on. "default" names the shipped weights.
+    `abstain_below` replaces the threshold that was saved.
     """
     path = Path(folder)
     if str(folder) == "default" and not (path / "model.json").exists():
         path = Path(__file__).parent / "defaults" / ("passage" if index is None else "index")
-    Settings.of({"device": device})
+    changes = {"device": device} | (
+        {} if abstain_below is None else {"abstain_below": abstain_below}
+    )
+    Settings.of(changes)
     entries, arrays = store.read(path)
     try:
         try:
-            settings = Settings.of(entries["settings"] | {"device": device})
+            settings = Settings.of(entries["settings"] | changes)
         except InputError as error:
             raise ValueError(str(error).rstrip(".")) from None
         source = Source(**entries["source"])

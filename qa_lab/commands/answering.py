@@ -22,6 +22,7 @@ from qa_lab.commands.options import (
     SavedModel,
     Sheet,
     Table,
+    Threshold,
     show,
 )
 
@@ -29,10 +30,16 @@ if TYPE_CHECKING:
     from qa_lab.model import Model
 
 
-def _opened(folder: Path, index: Path | None, device: str | None, babi_task: int | None) -> "Model":
+def _opened(
+    folder: Path,
+    index: Path | None,
+    device: str | None,
+    babi_task: int | None,
+    abstain_below: float | None,
+) -> "Model":
     from qa_lab.loading import load
 
-    model = load(folder, index, device=device or "auto")
+    model = load(folder, index, device=device or "auto", abstain_below=abstain_below)
     if babi_task and model._source.task == "babi":
         model._source = replace(model._source, variant=str(babi_task))
     return model
@@ -53,6 +60,7 @@ def evaluate(
     answer_format: AnswerFormat = None,
     columns: Columns = None,
     sheet: Sheet = None,
+    abstain_below: Threshold = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on dev, on the split named, or on all of the file named."""
@@ -61,7 +69,7 @@ def evaluate(
 
     outputs = Outputs(folder, scores=scores, table=out, page=html)
     with showing_progress():
-        model = _opened(folder, index, device, babi_task)
+        model = _opened(folder, index, device, babi_task, abstain_below)
         outputs.check_model(model)
         layout = model._layout(answer_format, columns or (), sheet)
         name, questions = questions_to_score(model, data, split, layout)
@@ -79,6 +87,7 @@ def predict(
     device: Device = None,
     columns: Columns = None,
     sheet: Sheet = None,
+    abstain_below: Threshold = None,
     as_json: Json = False,
 ) -> None:
     """Answer a file of questions, a JSON line each, with evidence."""
@@ -86,7 +95,7 @@ def predict(
 
     outputs = Outputs(folder, table=out)
     with showing_progress():
-        model = _opened(folder, index, device, babi_task)
+        model = _opened(folder, index, device, babi_task, abstain_below)
         outputs.check_model(model)
         questions = model._source.read_file(file, False, model._layout(None, columns or (), sheet))
         predictions = model.predict(questions)
@@ -102,6 +111,7 @@ def ask(
     passage: Annotated[Path | None, Option(metavar="FILE", help="A text to answer from.")] = None,
     index: IndexFolder = None,
     html: Page = None,
+    abstain_below: Threshold = None,
     as_json: Json = False,
 ) -> None:
     """Answer one question, and show why."""
@@ -114,10 +124,12 @@ def ask(
         raise InputError("A question is answered from --passage or from --index; give only one.")
     outputs = Outputs(folder, page=html)
     text = read_text(passage) if passage else None
+    if passage and not (text or "").strip():
+        raise InputError(f"{passage} is empty; check that it is the right file.")
     name = passage.name if passage else None
     asked = Question(id="1", question=question, options=tuple(options), passage=text, source=name)
     warn_if_foreign(name or "the question", [text or question])
     with showing_progress():
-        explanation = _opened(folder, index, None, None).explain(asked)
+        explanation = _opened(folder, index, None, None, abstain_below).explain(asked)
     outputs.write_one(asked, explanation)
     show(as_json, asdict(explanation), wording.explanation(asdict(explanation)))

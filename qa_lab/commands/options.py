@@ -29,6 +29,9 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="FIELD=NAME", help="Your name for a column; repeats."),
 ]
+Threshold = Annotated[
+    float | None, Option(help="Mark answers with a lower confidence as abstained.")
+]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
 Dev = Annotated[Path | None, Option(help="A file of dev questions.")]
 Test = Annotated[Path | None, Option(help="A file of test questions.")]

@@ -49,7 +49,7 @@ Zoe met someone. Who waved? | Li | Zoe met someone. [Li] waved. | who
 What did Eli not pack? | socks | Eli packed [socks]. | what!
 Who didn\u2019t come? | Gus | [Gus] came. | who!
 Which toy was NOT in the bag? | A top | [A top] was in the bag. | what!
-All of these are metals except | wood | All of these are metals [wood]. | other!
+All of these are metals except | wood | [Wood] are metals. | other!
 What did Bo say when he could not sleep? | hello | Bo said [hello] when he could not sleep. | what
 What did Mom tell Tom not to touch? | the stove | Mom told Tom not to touch [the stove]. | what
 Tom did not go because ___. | he was ill | Tom did not go because [he was ill]. | other
@@ -75,6 +75,12 @@ What did Jo do next? | She took a nap | Jo [took a nap] next. | what
 Who else came? | Gus | [Gus] came. | who
 Why was Bo's aunt so glad? | She won | Bo's aunt was so glad because [she won]. | why
 Why was Bo afraid of swimming? | He sank | Bo was afraid of swimming because [he sank]. | why
+What did everyone except Tom eat? | soup | Everyone except Tom ate [soup]. | what
+Which is not only red but also round? | A ball | [A ball] is not only red but also round. | what
+Which of these is wrong? | Cats fly | [Cats fly]. | what!
+True or false: Nora saw a lion. | True | Nora saw a lion: [True]. | yes-no
+Tom left. True or false? | false | It is not so that Tom left: [false]. | yes-no
+How many figs does Tom have? | 3 figs | Tom has [3 figs]. | how-many
 Didn't Tom go? | No | Tom did not go: [no]. | yes-no
 Can you tell me who sang? | Al | [Al] sang. | who
 """
@@ -109,3 +115,13 @@ WORDS = (
 def test_any_question_gives_a_statement_that_holds_the_option(question):
     h = rewrite(question, "Zebra crossing")
     assert h.text[h.start : h.end] == "Zebra crossing"
+
+
+@pytest.mark.parametrize(
+    ("more", "negated"),
+    [("She never saw such a crowd.", True), ("She did not see the elephant.", False)],
+)
+def test_a_denial_in_the_passage_counts_only_if_it_is_about_an_option(more, negated):
+    options, passage = ("a lion", "an elephant"), f"Nora saw a lion. {more}"
+    for option in options:
+        assert rewrite("What did Nora not see?", option, passage, options).negated == negated

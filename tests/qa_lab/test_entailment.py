@@ -36,6 +36,9 @@ def test_batched_chances_are_those_of_the_model_run_plainly():
 def test_a_model_that_judges_no_entailment_is_refused(refused, sample, tmp_path):
     words = ("train", "custom", "--data", sample, "--features", "entailment", "--out", tmp_path)
     assert "trained on NLI" in refused(*words, "--set", f"cross_encoder={DEFAULT_VECTORS}")
+    (bare := tmp_path.parent / "bare").mkdir()
+    (bare / "config.json").write_text("{}")
+    assert "no tokenizer" in refused(*words, "--set", f"cross_encoder={bare}")
 
 
 @pytest.fixture(scope="module")
