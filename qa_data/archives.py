@@ -60,5 +60,7 @@ def members(name: str, path: Path) -> Iterator[tuple[str, File]]:
                             f"{name}/{entry.name}",
                             Unpacked(f"{path}/{entry.name}", stream.read()),
                         )
+                if tar.fileobj.tell() < tar.offset + tarfile.BLOCKSIZE:  # no closing block
+                    raise EOFError
         else:
             yield name, path

@@ -73,6 +73,9 @@ def read_stories(file: File, answers: bool = True, task: int | None = None) -> l
                     source=file.name,
                 )
             )
+    if last in facts and not facts[last].endswith("."):
+        with at_line(file, number):
+            raise InputError("the file ends inside a sentence; copy it again.")
     if not questions:
         raise InputError(f"{file} holds no questions; check that it is the right file.")
     warn_if_foreign(file, (" ".join((*q.facts[-5:], q.question)) for q in questions))

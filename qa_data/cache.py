@@ -84,7 +84,13 @@ class Cache:
                     "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, crc INT, value BLOB)"
                 )
                 yield database
+        except UnicodeDecodeError:  # from a damaged schema
+            raise sqlite3.DatabaseError from None
         except (OSError, sqlite3.OperationalError) as error:
+            code = getattr(error, "sqlite_errorcode", None)
+            writable = all(os.access(path, os.W_OK) for path in (self._path, self._path.parent))
+            if writable and code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_READONLY):
+                raise sqlite3.DatabaseError from None  # a damaged header, then
             raise InputError(
                 f"The cache {self._path} cannot be used ({error}); "
                 "set LSVM_CACHE to a writable folder with free space."

@@ -1,35 +1,26 @@
-"""Noticing text that is not English, by the absence of its commonest words."""
+"""Noticing text that is not English."""
 
 import re
 import warnings
 from collections.abc import Iterable
 
-from qa_data.english import VERBS, words
-
-# None of these is also a common word of a neighbouring language.
-_TELLTALES = words(
-    "the and to what which that this these with did does how why who where when his she they it "
-    "you from have has had were would not are its their there can be by or at than"
-)
-_LETTERS_A_TELLTALE = 120  # English prose has one in about 25
-_LEAST_LETTERS = 40
-_SAMPLE = 2000  # characters of each text
-
-
-def _evidence(word: str) -> float:
-    """Terse English may lack every telltale, but seldom every common verb as well."""
-    is_verb = len(word) > 3 and not VERBS.isdisjoint((word, word.removesuffix("s")))
-    return 1.0 if word in _TELLTALES else 0.4 * (is_verb or word in ("of", "is"))
+# Text that is rich in these needs no identifier, which takes half a second to load.
+_PLAINLY_ENGLISH = re.compile(r"(?i)\b(?:the|what|which|that|with|did|does|how|why|who|she|they)\b")
+_CHARACTERS_A_WORD = 80
+_EACH, _SAMPLE = 1000, 100  # characters of a text; texts that are identified
+_LEAST_LEAD, _LEAST_SHARE = 25, 0.1  # of another language's log likelihood over that of English
 
 
 def warn_if_foreign(name: object, texts: Iterable[str]) -> None:
-    foreign = total = 0
-    for text in texts:
-        found = re.findall(r"[^\W\d_]+", text[:_SAMPLE].lower())
-        letters = sum(map(len, found))
-        total += letters
-        foreign += letters * (sum(map(_evidence, found)) * _LETTERS_A_TELLTALE < letters)
-    if total >= _LEAST_LETTERS and foreign > total / 2:
+    heads = [text[:_EACH] for text in texts]
+    doubtful = [t for t in heads if len(_PLAINLY_ENGLISH.findall(t)) * _CHARACTERS_A_WORD < len(t)]
+    if 2 * sum(map(len, doubtful)) <= sum(map(len, heads)):
+        return
+    import py3langid
+
+    likelihoods = dict(py3langid.rank(" ".join(doubtful[:: -(-len(doubtful) // _SAMPLE)])))
+    english = max(likelihoods["en"], likelihoods.get("pcm", -float("inf")))  # a creole of English
+    if max(likelihoods.values()) - english > max(_LEAST_LEAD, _LEAST_SHARE * abs(english)):
         warnings.warn(
             f"Most of {name} does not look like English, the only language that the models read.",
             stacklevel=2,

@@ -3,44 +3,42 @@
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from qa_data import babi, quizbowl
 from qa_data.annotation import folded, plain
+from qa_data.archives import files_under
 from qa_data.faults import collecting
 from qa_data.layout import Layout
 from qa_data.readers import read_file
 from qa_data.records import Question, label
-from qa_data.split_files import by_split, split_files
-from qa_data.text_files import File, stream_lines, suffix_of
+from qa_data.split_files import lacking, split_files
+from qa_data.text_files import File, suffix_of
 
 
 def inspect(path: Path, layout: Layout) -> dict[str, Any]:
     """The file, and the other splits that its name selects."""
-    files, parts, faults = split_files(path), [], []
+    parts = []
+    faults: list[str] = []
+    doubts: list[str] = []
     splits: dict[str, list[Any]] = defaultdict(list)
-    with warnings.catch_warnings(record=True, action="always") as doubts:
-        for split, file in files.items():
-            form = None
-            questions: list[Any] = []
-            with collecting() as found:
-                form, questions = _read(file, layout)
-                if isinstance(questions[0], Question):
-                    by_split(file, questions)
-            if found[1:] and "holds no questions" in found[-1]:
-                found.pop()  # it does, but each is bad
-            faults += sorted(found, key=_line)
-            parts.append({"file": str(file), "format": form} | _contents(questions))
-            for question in questions:
-                splits[getattr(question, "split", None) or split].append(question)
+    for k, (split, file) in enumerate(_files(path)):
+        form, questions, found, warned = _read(file, layout.loosened() if k else layout)
+        if questions and isinstance(questions[0], Question):
+            found += lacking("answer", questions) + lacking("split", questions)
+        faults, doubts = faults + sorted(found, key=_line), doubts + warned
+        parts.append({"file": str(file), "format": form} | _contents(questions))
+        for question in questions:
+            splits[getattr(question, "split", None) or split].append(question)
     return {
         "questions": parts[0]["questions"],
         "files": parts,
         "overlap": [_overlap(a, b, splits) for a, b in combinations(splits, 2)],
-        "warnings": [str(doubt.message) for doubt in doubts or ()],
+        "warnings": doubts,
         "faults": faults,
     }
 
@@ -49,34 +47,51 @@ def _line(fault: str) -> float:
     return int(found[1]) if (found := re.search(r", (?:line|question) (\d+): ", fault)) else 1e99
 
 
-def _read(file: File, layout: Layout) -> tuple[str, list[Any]]:
-    head = ""
-    if suffix_of(file) != ".xlsx":
-        with warnings.catch_warnings(action="ignore"):  # its reader will give them
-            for _, line in stream_lines(file):
-                if len(head := f"{head} {line}".strip()[:1000]) == 1000:
-                    break
-    if suffix_of(file) == ".txt" and re.match(r"1 [^?\t]* 2 ", head):
-        return "bAbI", babi.read_stories(file)
-    if re.search(r'"(qanta_id|tokenizations|page)"\s*:|^\W*Question ID\W+Fold', head) and (
-        not re.search(r'(?i)"(question|stem)"\s*:', head) and not layout.columns
-    ):
-        return "quiz bowl", quizbowl.read_tossups(file)
-    return read_file(file, True, layout)
+def _files(path: Path) -> list[tuple[str, File]]:
+    if path.is_dir():  # a data set's files may lie deeper, or be many
+        under = [file for _, file in files_under(path)]
+        if stories := [f for f in under if babi.task_of(f.name) and suffix_of(f) == ".txt"]:
+            return [("test" if "test" in file.name else "train", file) for file in stories]
+        if known := [
+            f for f in under if re.fullmatch(r"(?i)mc500\.train\.tsv|.*2016.*train\.tsv", f.name)
+        ]:
+            path = known[0]
+    return list(split_files(path).items())
 
 
+def _read(file: File, layout: Layout) -> tuple[str | None, list[Any], list[str], list[str]]:
+    """The format, questions, faults and warnings, from the first reader that finds a question."""
+    readers: tuple[Callable[[], tuple[str, list[Any]]], ...] = (
+        lambda: read_file(file, True, layout),
+        lambda: ("quiz bowl", quizbowl.read_tossups(file)),
+        lambda: ("bAbI", babi.read_stories(file)),
+    )
+    attempts = []
+    for reader in readers:
+        result: tuple[str | None, list[Any]] = (None, [])
+        with warnings.catch_warnings(record=True, action="always") as doubts, collecting() as found:
+            result = reader()
+        if found[1:] and "holds no questions" in found[-1]:
+            found.pop()  # it does, but each is bad
+        attempts.append((*result, found, list(dict.fromkeys(str(d.message) for d in doubts or ()))))
+        if result[1] and (len(attempts) == 1 or any(q.answer for q in result[1])):
+            return attempts[-1]
+    return attempts[0]
+
+
+@lru_cache(maxsize=16)
 def _tidy(text: str) -> str:
     return " ".join(folded(plain(text)).split())
 
 
 def _content(q: Any) -> Hashable:
     if isinstance(q, Question):
-        return hash(q.passage), _tidy(q.question), frozenset(map(_tidy, q.options))
+        return hash(_tidy(q.passage or "")), _tidy(q.question), frozenset(map(_tidy, q.options))
     return (q.facts, q.question) if isinstance(q, babi.StoryQuestion) else q.sentences
 
 
 def _passages(questions: Sequence[Any]) -> set[str]:
-    return {q.passage for q in questions if getattr(q, "passage", None)}
+    return set(map(_tidy, {q.passage for q in questions if getattr(q, "passage", None)}))
 
 
 def _contents(questions: Sequence[Any]) -> dict[str, Any]:

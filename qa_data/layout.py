@@ -1,8 +1,9 @@
 """What a user can say about a question file whose names are not the usual ones."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qa_data.errors import InputError
@@ -11,9 +12,9 @@ ANSWER_FORMATS = ("auto", "label", "text")
 # Each field's names, the surest first. Letter case, spaces and punctuation are ignored.
 FIELDS = {
     "id": ("id", "questionid", "qid", "itemid"),
-    "question": ("question", "questionstem", "stem", "questiontext"),
+    "question": ("questiontext", "questionstem", "question", "stem"),
     "options": ("options", "choices"),
-    "answer": ("answer", "answerkey", "key", "correctanswer", "correctoption", "correct"),
+    "answer": ("correctanswer", "correctoption", "answerkey", "answer", "key", "correct"),
     "passage": ("passage", "context", "story", "article"),
     "group": ("group",),
     "split": ("split",),
@@ -25,7 +26,8 @@ FIELDS = {
 
 
 def key_of(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
+    """Of "Question #", "questionnumber"."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).lower().replace("#", "number"))
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Layout:
     answer_format: str = "auto"
     columns: tuple[str, ...] = ()
     sheet: str = ""
-    optional: bool = False  # the names come from another file, and apply only where they are found
+    # Names that come from another file apply only where they are found.
+    any_columns: bool = False
+    any_sheet: bool = False
 
     def __post_init__(self) -> None:
         if self.answer_format not in ANSWER_FORMATS:
@@ -53,14 +57,20 @@ class Layout:
         parts = (entry.partition("=") for entry in self.columns)
         return {key_of(field): name.strip() for field, _, name in parts}
 
+    def loosened(self) -> "Layout":
+        return replace(self, any_columns=True, any_sheet=True)
+
+    def option_keys(self) -> list[str]:
+        return [field for field in self._renames if field not in FIELDS]
+
     def is_header(self, cells: Iterable[str]) -> bool:
         own = self._renames.get("question")
-        usual = FIELDS["question"] if own is None or self.optional else ()
+        usual = FIELDS["question"] if own is None or self.any_columns else ()
         return not {*usual, key_of(own or "question")}.isdisjoint(map(key_of, cells))
 
     def check_names(self, names: Iterable[str]) -> None:
         known = list(dict.fromkeys(names))
-        for name in () if self.optional else self._renames.values():
+        for name in () if self.any_columns else self._renames.values():
             if key_of(name) not in map(key_of, known):
                 raise InputError(f"there is no column {name!r}; use one of {', '.join(known)}.")
 
@@ -68,7 +78,8 @@ class Layout:
         """The row under its names' keys, with the user's columns in place of the usual ones."""
         keyed = {key_of(name): value for name, value in row.items()}
         own = {field: key_of(n) for field, n in self._renames.items() if key_of(n) in keyed}
-        rest = {key: value for key, value in keyed.items() if key not in own.values()}
+        taken = {*own.values(), *(name for field in own for name in FIELDS.get(field, ()))}
+        rest = {key: value for key, value in keyed.items() if key not in taken}
         return rest | {field: keyed[key] for field, key in own.items()}
 
 

@@ -1,7 +1,7 @@
 """Options written inside a question's text, after marks such as (A), A), A. or (1)."""
 
 import re
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from string import ascii_lowercase, ascii_uppercase
 
 from qa_data.errors import InputError
@@ -27,9 +27,31 @@ def split_options(text: str) -> tuple[str, list[str]]:
     if ranks.count(max(ranks)) > 1:
         raise InputError("an option's mark occurs twice; give the options in their own fields.")
     (stem, *options), style, marks = found[ranks.index(max(ranks))]
-    if len(options) < 4 and re.search(style.format(marks[len(options) + 1]) + r" \w", options[-1]):
+    if len(options) < 4 and re.search(style.format(marks[len(options) + 1]) + r" \S", options[-1]):
         raise InputError(f"the mark of option {marks[len(options)]} is missing; add it.")
+    if (
+        style == _STYLES[0]
+        and marks[len(options) :][:1]
+        and f"({marks[len(options)]})" in options[-1]
+    ):
+        raise InputError(f"option {marks[len(options)]} or the one before is empty; fill it.")
     return stem, options
+
+
+def unmarked(options: list[str]) -> list[str]:
+    """Without their marks, if each begins with its own."""
+    for style, marks in product(_STYLES, _ALPHABETS):
+        if len(options) > len(marks) or not options or marks[0] not in options[0][:2]:
+            continue
+        found = [
+            re.match(style.format(m) + r"\s*(?=\S)", o)
+            for m, o in zip(marks, options, strict=False)
+        ]
+        if all(found):
+            return [
+                option[mark.end() :] for mark, option in zip(found, options, strict=True) if mark
+            ]
+    return options
 
 
 def _readings(text: str, style: str, marks: str) -> list[list[str]]:

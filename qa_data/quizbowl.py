@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,15 @@ class Tossup:
 
 def title_key(title: str) -> str:
     return tidy(folded(title).replace("_", " "))
+
+
+def spelt_alike(splits: Mapping[str, Sequence[Tossup]]) -> dict[str, list[Tossup]]:
+    """With each answer as train first spells it."""
+    known = {title_key(t.answer or ""): t.answer for t in splits["train"][::-1]}
+    return {
+        name: [replace(t, answer=known.get(title_key(t.answer or ""), t.answer)) for t in tossups]
+        for name, tossups in splits.items()
+    }
 
 
 def read_tossups(file: File, answers: bool = True) -> list[Tossup]:

@@ -37,8 +37,8 @@ def _questions(
     seen: dict[str, int] = {}
     for position, (number, row) in enumerate(rows, 1):
         with at_line(file, number):
-            named = fields(row)
-            question = question_of(named, f"{prefix}{position}", answers, layout)
+            named, place = fields(row), f"{file}, line {number}: "
+            question = question_of(named, f"{prefix}{position}", answers, layout, place)
             if question.id in seen:
                 raise InputError(
                     f"the id {question.id!r} is also on line {seen[question.id]}; make ids unique."
@@ -66,7 +66,7 @@ def _delimited(file: File, answers: bool, layout: Layout) -> Read:
     """A table with a header, one of MCTest's files, or AI2's lines of question, tab, key."""
     if mctest.variant_of(file):
         return "MCTest", mctest.read_file(file, answers)
-    if table := read_table(file, layout.is_header, layout.sheet, layout.optional):
+    if table := read_table(file, layout.is_header, layout.sheet, layout.any_sheet):
         with at_line(file, table.header_line):
             layout.check_names(table.header)
         return table.form, _questions(file, table.rows, table.named, answers, layout, "", True)
@@ -76,7 +76,7 @@ def _delimited(file: File, answers: bool, layout: Layout) -> Read:
     lines = filled_lines(file)
     first = lines[0][1].rstrip() if lines else ""
     tabs, other_mark = first.count("\t"), re.search(r"\(B\).*[;,][A-E]$", first)
-    named = layout.columns and not layout.optional
+    named = layout.columns and not layout.any_columns
     if lines and (suffix_of(file) == ".csv" or 1 < tabs < 8 or other_mark or named):
         raise InputError(f'{file} has no header with a column "question"; {cure}.')
     if tabs > 1 or first.startswith("*" * 10):
@@ -139,7 +139,9 @@ def read_file(file: File, answers: bool, layout: Layout) -> Read:
     form, questions = READERS[suffix_of(file)](file, answers, layout)
     if not questions:
         raise InputError(f"{file} holds no questions; check that it is the right file.")
-    warn_if_foreign(file, (f"{q.question} {(q.passage or '')[:2000]}" for q in questions))
+    # Options are often mere names, so they count only where they are sentences.
+    parts = ((q.question, q.passage or "", *(o for o in q.options if " " in o)) for q in questions)
+    warn_if_foreign(file, (text for own in parts for text in own))
     return form, questions
 
 

@@ -24,6 +24,7 @@ class Question:
     category: str | None = None  # for reporting only, such as MCTest's single and multiple
     difficulty: float | None = None  # orders the curriculum `fixed`; lower is easier
     split: str | None = None
+    place: str = field(default="", repr=False, compare=False)  # its file and line, for messages
     cells: tuple[tuple[str, str], ...] = field(
         default=(), repr=False, compare=False
     )  # its table row

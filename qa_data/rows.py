@@ -1,47 +1,59 @@
 """From a row of named fields, of JSON or of a table, to a question."""
 
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from qa_data.annotation import folded, plain
 from qa_data.errors import InputError
 from qa_data.json_lines import text_of
 from qa_data.layout import FIELDS, Layout
-from qa_data.option_marks import split_options
+from qa_data.option_columns import option_columns
+from qa_data.option_marks import split_options, unmarked
 from qa_data.records import SPLITS, Question, label
 
-_OPTION = re.compile(r"(?:option|opt|choice|answer|alternative)([a-z]|\d\d?)|([a-z]|\d\d?)")
 _SPLIT_ALIASES = {"validation": "dev", "valid": "dev", "val": "dev"}
+_DIFFICULTIES = {"easy": "1", "medium": "2", "moderate": "2", "hard": "3", "difficult": "3"}
 
 
-def option_columns(keys: Sequence[str]) -> list[str]:
-    """Of these keys, the run A, B, C... or Option 1, Option 2..."""
-    places: dict[tuple[str, bool], dict[int, str]] = {}
-    for key in keys:
-        if found := _OPTION.fullmatch(key):
-            mark = found[1] or found[2]
-            place = int(mark) if mark.isdecimal() else ord(mark) - ord("a") + 1
-            places.setdefault((key.removesuffix(mark), mark.isdecimal()), {})[place] = key
-    best: list[str] = []
-    for family in places.values():
-        run, place = [], 0 if 0 in family else 1
-        while place in family:
-            run.append(family[place])
-            place += 1
-        best = max(best, run, key=len)
-    return best if len(best) > 1 else []
+def _fields(keyed: Mapping[str, Any]) -> dict[str, Any]:
+    row = {}
+    for field, names in FIELDS.items():
+        if found := [name for name in names if name in keyed]:
+            row[field] = keyed[found[0]]
+        rivals = [name for name in found if keyed[name] not in ("", row[field])]
+        if rivals and field in ("question", "answer", "passage"):
+            warnings.warn(
+                f"The {field} is read from the column {found[0]}, and {rivals[0]} differs from it; "
+                f"choose with --column {field}=NAME.",
+                stacklevel=2,
+            )
+    return row
+
+
+def _from_columns(keyed: Mapping[str, Any], layout: Layout) -> tuple[list[str], int]:
+    """The options, and the number that names the first."""
+    keys, first, strays = option_columns(tuple(keyed))
+    strays = strays + [key for key in layout.option_keys() if key in keyed and key not in keys]
+    if filled := [key for key in strays if str(keyed[key]).strip()]:
+        raise InputError(
+            f"the column {filled[0]} does not follow on from the other options'; name them all "
+            "alike and in order, as A, B, C."
+        )
+    options = [text_of(keyed[key], key).strip() for key in keys]
+    while options and not options[-1]:
+        options.pop()
+    if len(options) == 1:
+        raise InputError("there is only one option; give at least two.")
+    return options, first
 
 
 def question_of(
-    given: Mapping[str, Any], default_id: str, answers: bool, layout: Layout
+    given: Mapping[str, Any], default_id: str, answers: bool, layout: Layout, place: str = ""
 ) -> Question:
     keyed = layout.keyed(given)
-    row = {
-        field: keyed[found]
-        for field, names in FIELDS.items()
-        if (found := next((name for name in names if name in keyed), None))
-    }
+    row, first = _fields(keyed), 1
     if isinstance(row.get("question"), dict):  # AI2 nests the stem and the choices
         row |= {"options": row["question"].get("choices"), "question": row["question"].get("stem")}
     if row.get("question") is None:
@@ -51,13 +63,10 @@ def question_of(
     if row.get("options") is not None:
         options, labels = _listed(row["options"])
     else:
-        options = [text_of(keyed[key], key).strip() for key in option_columns(list(keyed))]
-        while options and not options[-1]:
-            options.pop()
-        if len(options) == 1:
-            raise InputError("there is only one option; give at least two.")
+        options, first = _from_columns(keyed, layout)
         if not options:
             stem, options = split_options(stem)
+    options = unmarked(options)
 
     def optional(name: str) -> str | None:
         return text_of(row.get(name, ""), name).strip() or None
@@ -72,13 +81,14 @@ def question_of(
         question=stem,
         options=tuple(options),
         passage=text_of(row["passage"], "passage") if optional("passage") else None,
-        answer=None if str(key).strip() == "" else _answer(key, options, labels, layout),
+        answer=None if str(key).strip() == "" else _answer(key, options, labels, first, layout),
         group=optional("group"),
         source=optional("source"),
         # In AI2's files "category" names the split.
         category=None if "schoolgrade" in keyed else optional("category"),
-        difficulty=_number(optional("difficulty"), "difficulty"),
+        difficulty=_difficulty(optional("difficulty")),
         split=split or None,
+        place=place,
     )
     return question.in_grade(optional("grade"))
 
@@ -99,22 +109,24 @@ def _listed(given: Any) -> tuple[list[str], list[str]]:
     return texts, [text_of(name, "label").strip().upper() for name in labels]
 
 
-def _number(text: str | None, name: str) -> float | None:
+def _difficulty(text: str | None) -> float | None:
+    text = _DIFFICULTIES.get((text or "").lower(), text)
     if text is not None and not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
-        raise InputError(f'"{name}" must hold a number, not {text[:40]!r}.')
+        warnings.warn("A difficulty that is not a number is taken as unknown.", stacklevel=2)
+        return None
     return None if text is None else float(text)
 
 
-def _answer(key: Any, options: list[str], labels: list[str], layout: Layout) -> int:
+def _answer(key: Any, options: list[str], labels: list[str], first: int, layout: Layout) -> int:
     """A JSON integer is an index. Anything else is an option's label or its text."""
     answer_format = layout.answer_format
     if type(key) is int and answer_format == "auto" and not labels:
         return key
     text = text_of(key, "answer").strip()
-    mark = text.strip("().").upper()
+    mark = text.lstrip("(").rstrip(").").upper()
     if mark in labels and answer_format != "text":
         return labels.index(mark)
-    by_label = [i for i in range(len(options)) if mark in (label(i), str(i + 1)) and not labels]
+    by_label = [i for i in range(len(options)) if mark in (label(i), str(i + first)) and not labels]
     by_text = [i for i, option in enumerate(options) if option == text] or [
         i for i, option in enumerate(options) if folded(plain(option)) == folded(plain(text))
     ]

@@ -1,6 +1,7 @@
 """Which file, or which rows of one, hold each split of a user's questions."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from qa_data.archives import is_archive
@@ -21,7 +22,7 @@ def split_files(path: Path) -> dict[str, File]:
     if len(trains) != 1:
         raise InputError(
             f'{path} has {len(trains)} question files with "train" in their name; '
-            "give the one to train on as --data."
+            "name the one to use."
         )
     found = {"train": trains[0]}
     if _TRAIN.search(name := str(plain_name(trains[0]))):
@@ -33,11 +34,17 @@ def split_files(path: Path) -> dict[str, File]:
     return found
 
 
-def by_split(file: File, questions: list[Question]) -> dict[str, list[Question]]:
+def lacking(field: str, questions: Sequence[Question]) -> list[str]:
+    """A fault for each question without this field, unless none has it."""
+    without = [q for q in questions if getattr(q, field) is None]
+    faults = [
+        f"{q.place}question {q.id} has no {field}, though others do; add it." for q in without
+    ]
+    return faults if len(without) < len(questions) else []
+
+
+def by_split(questions: list[Question]) -> dict[str, list[Question]]:
     """By the `split` field; all are train if none has it."""
-    unmarked = [q for q in questions if q.split is None]
-    if 0 < len(unmarked) < len(questions):
-        raise InputError(
-            f"{file}: question {unmarked[0].id} has no split, though others do; give it one."
-        )
+    for fault in lacking("split", questions)[:1]:
+        raise InputError(fault)
     return {name: [q for q in questions if (q.split or "train") == name] for name in SPLITS}

@@ -4,13 +4,14 @@ import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
 from qa_data.faults import at_line
-from qa_data.layout import key_of
+from qa_data.layout import FIELDS, key_of
+from qa_data.option_columns import OPTION_KEY
 from qa_data.storage import new_file
 from qa_data.text_files import LONGEST_LINE, File, read_lines, suffix_of
 from qa_data.workbooks import read_sheets, write_sheet
@@ -28,12 +29,24 @@ class Table(NamedTuple):
     rows: list[tuple[int, list[str]]]  # each after the number of its first line
 
     def named(self, cells: Sequence[str]) -> dict[str, str]:
-        if len(cells) < len(self.header) or any(map(str.strip, cells[len(self.header) :])):
+        if [cell.strip() for cell in cells[: len(self.header)]] == self.header:
+            raise InputError("this repeats the header; remove it.")
+        needed = max(k for k, name in enumerate(self.header, 1) if name != _unnamed(k))
+        if len(cells) < needed or any(map(str.strip, cells[len(self.header) :])):
             raise InputError(
                 f"this has {len(cells)} cells and the header {len(self.header)}; it is cut short, "
                 "or a cell with the separator in it needs quotes."
             )
-        return dict(zip(self.header, cells, strict=False))
+        if "tabs" in self.form and any(
+            "\n" in c and c.count("\t") >= max(2, needed - 1) for c in cells
+        ):
+            raise InputError("a quote here swallows the next row; double it, inside quotes.")
+        pairs = enumerate(zip(self.header, cells, strict=False), 1)
+        return {name: cell for k, (name, cell) in pairs if k <= needed or cell}
+
+
+def _unnamed(column: int) -> str:
+    return f"(column {column})"
 
 
 def read_table(
@@ -47,15 +60,23 @@ def read_table(
         return _from_workbook(file, is_header, sheet, any_sheet)
     lines = [line + "\n" for _, line in read_lines(file)]
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    for at, line in enumerate(lines[:_ABOVE_HEADER]):
-        cuts = {mark: next(csv.reader([line], delimiter=mark), []) for mark in _DELIMITERS}
+    for at in range(min(len(lines), _ABOVE_HEADER)):
+        readers = {
+            mark: _reader(lines[at : at + _ABOVE_HEADER], mark, False) for mark in _DELIMITERS
+        }
+        cuts: dict[str, list[str]] = {mark: next(reader, []) for mark, reader in readers.items()}
         if fitting := [mark for mark, cells in cuts.items() if is_header(cells)]:
             mark = max(fitting, key=lambda mark: len(cuts[mark]))
             if _is_title(cuts[mark], lines[at + 1 : _ABOVE_HEADER], is_header):
                 continue
-            header, rows = _header(file, at, cuts[mark]), list(_rows(file, lines, at + 1, mark))
+            header = _header(file, at, cuts[mark])
+            rows = list(_rows(file, lines, at + readers[mark].line_num, mark))
             return Table(f"table with {_DELIMITERS[mark]}", at + 1, header, rows)
     return None
+
+
+def _reader(lines: Iterable[str], mark: str, strict: bool = True) -> Any:
+    return csv.reader(lines, delimiter=mark, strict=strict, skipinitialspace=mark != "\t")
 
 
 def _is_title(cells: list[str], below: list[str], is_header: Callable[[list[str]], bool]) -> bool:
@@ -90,14 +111,14 @@ def _from_workbook(
 
 
 def _header(file: File, at: int, cells: list[str]) -> list[str]:
-    header = [name.strip() for name in cells]
-    while not header[-1]:
-        header.pop()
-    names = [key_of(name) or name for name in header if name]
-    if len(set(names)) < len(names):
-        twice = Counter(names).most_common(1)[0][0]
-        raise InputError(f"{file}, line {at + 1}: two columns are {twice!r}; rename one.")
-    return [name or f"(column {k})" for k, name in enumerate(header, 1)]
+    """Each column gets a name of its own. One that is read may not occur twice."""
+    header, seen = [], Counter[str]()
+    for column, name in enumerate(map(str.strip, cells), 1):
+        seen[key := key_of(name)] += 1
+        if seen[key] > 1 and (OPTION_KEY.fullmatch(key) or any(key in v for v in FIELDS.values())):
+            raise InputError(f"{file}, line {at + 1}: two columns are {name!r}; rename one.")
+        header.append(f"{name} {_unnamed(column)}".strip() if seen[key] > 1 or not name else name)
+    return header
 
 
 def write_table(path: Path, rows: Sequence[Sequence[Any]]) -> None:
@@ -116,7 +137,7 @@ def _rows(file: File, lines: list[str], first: int, mark: str) -> Iterator[tuple
     at = first
     while at < len(lines):  # again after a bad row, if those are being collected
         rest = (lines[k] for k in range(at, len(lines)))
-        reader, start = csv.reader(rest, delimiter=mark, strict=True), at
+        reader, start = _reader(rest, mark), at
         try:
             for cells in reader:
                 if any(map(str.strip, cells)):

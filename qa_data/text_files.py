@@ -21,7 +21,14 @@ from qa_data.errors import InputError
 LONGEST_LINE = 20_000_000  # characters
 LARGEST_FILE = 1_000_000_000  # unpacked, of a file that is held in memory whole
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d[1\x17]": bz2, rb"\xfd7zXZ": lzma}
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,
+)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 

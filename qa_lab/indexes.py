@@ -17,7 +17,7 @@ from qa_data.text_files import reading
 from qa_lab import wording
 from retrieval import Index, build_index
 from retrieval.java import check_installed
-from retrieval.manifest import FORMAT_VERSION, unreadable
+from retrieval.manifest import FORMAT_VERSION, is_whole, unreadable
 
 _log = logging.getLogger("qa_lab")
 
@@ -28,7 +28,7 @@ def index_of(corpus: Sequence[str], folder: Path | None, n_jobs: int) -> Index |
         return None if folder is None else Index(folder, n_jobs)
     if folder is None:
         folder = cache_folder() / "indexes" / digest(FORMAT_VERSION, _contents(corpus))[:16]
-        with suppress(InputError):
+        if is_whole(folder):
             index = Index(folder, n_jobs)
             for failure in unreadable(folder):
                 warnings.warn(failure, stacklevel=2)
@@ -65,13 +65,15 @@ def find_again(saved: Mapping[str, Any], corpus: Sequence[str], model: Path, n_j
     places = [Path(saved["path"]), (model / (saved["relative"] or saved["path"])).resolve()]
     check_installed()
     found, cause = [], f"The model's index is no longer at {saved['path']}"
-    for place in filter(Path.exists, places):
+    for place in filter(is_whole if saved["cached"] else Path.exists, dict.fromkeys(places)):
         try:
             found.append(Index(place, n_jobs))
         except InputError as error:
             cause = str(error).partition(";")[0]
     if not found and saved["cached"] and corpus and all(Path(p).exists() for p in corpus):
-        _log.info("The model's index is no longer in the cache, so its corpus is indexed again.")
+        _log.info(
+            "The model's index is no longer whole in the cache, so its corpus is indexed again."
+        )
         found = list(filter(None, [index_of(corpus, None, n_jobs)]))
     if not found:
         raise InputError(f"{cause}; name it, or another, with --index.")

@@ -19,8 +19,8 @@ def answers_of(questions: Sequence[Question]) -> Ints:
     for question in questions:
         if question.answer is None:
             raise InputError(
-                f"Question {question.id} has no answer; add one (for MCTest, put the .ans file "
-                "beside the .tsv), or use predict, which needs none."
+                f"{question.place}Question {question.id} has no answer; add one (for MCTest, put "
+                "the .ans file beside the .tsv), or use predict, which needs none."
             )
     return np.array([question.answer for question in questions], dtype=np.int64)
 

@@ -75,9 +75,8 @@ class Model(ABC):
     ) -> Layout:
         """What is given; or else the names from training, where a file has them."""
         s = self.settings
-        if columns or sheet:
-            return Layout(answer_format or s.answer_format, tuple(columns), sheet or "")
-        return Layout(answer_format or s.answer_format, s.columns, s.sheet, optional=True)
+        names = (tuple(columns) or s.columns, sheet or s.sheet)
+        return Layout(answer_format or s.answer_format, *names, not columns, not sheet)
 
     def predict(self, questions: Sequence[Any]) -> list[Any]:
         """An answer for each question, in order. Known answers are not looked at."""

@@ -56,12 +56,18 @@ class Source:
         texts = [str(Path(path).absolute()) for path in corpus]
         return cls(task, data, dev, test, mctest.variant_of(Path(data or "")), texts)
 
+    def with_corpus(self, index: PathName | None) -> "Source":
+        """Science has a corpus of its own, for when neither one nor an index is given."""
+        if self.task != "science" or self.corpus or index is not None:
+            return self
+        return replace(self, corpus=[str(downloads.fetch("science-corpus").absolute())])
+
     def read(self, split: str, layout: Layout = _USUAL) -> list[Any]:
         """The split's questions; none if there is no such split."""
         if split not in SPLITS:
             raise InputError(f"The split {split!r} is unknown; use train, dev or test.")
         if named := {"dev": self.dev, "test": self.test}.get(split):
-            return self.read_file(Path(named), True, replace(layout, optional=True))
+            return self.read_file(Path(named), True, layout.loosened())
         return TASKS[self.task](self, split, layout)
 
     def read_file(self, path: Path, answers: bool, layout: Layout) -> list[Any]:
@@ -131,9 +137,9 @@ def _custom(source: Source, split: str, layout: Layout) -> list[Question]:
     files = split_files(Path(source.data))
     train = files["train"]
     if split != "train" and split in files:
-        return read_file(files[split], True, replace(layout, optional=True))[1]
+        return read_file(files[split], True, layout.loosened())[1]
     questions = read_file(train, True, layout)[1]
-    marked = by_split(train, questions)
+    marked = by_split(questions)
     held = _HELD_SHARE * len(marked["train"])
     for name in ("dev", "test") if source.holds_out_test else ("dev",):
         if marked["train"] and not (marked[name] or getattr(source, name) or name in files):

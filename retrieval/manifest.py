@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,25 @@ def unreadable(folder: Path) -> list[str]:
     return list((_entries(folder) or {}).get("unreadable", []))
 
 
+def _checksum(folder: Path) -> int:
+    checksum = 0
+    for path in sorted(path for unit in UNITS for path in (folder / unit).glob("[_s]*")):
+        with path.open("rb") as file:
+            while piece := file.read(1 << 20):
+                checksum = zlib.crc32(piece, checksum)
+    return checksum
+
+
+def is_whole(folder: Path) -> bool:
+    """Reads every byte."""
+    recover(folder)
+    entries = _entries(folder)
+    return entries is not None and entries.get("checksum") == _checksum(folder)
+
+
 def write_manifest(folder: Path, digest: str, report: dict[str, Any]) -> None:
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "digest": digest}
+    report = report | {"checksum": _checksum(folder)}
     (folder / "index.json").write_text(json.dumps(head | report, indent=1) + "\n", "utf-8")
 
 

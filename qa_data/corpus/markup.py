@@ -71,10 +71,18 @@ def _sections(html: str) -> Iterator[Section]:
         yield from gathered("", titles)
 
 
+def _defused(text: str) -> str:
+    """A <script> or <style> that is never closed would hide all that follows, so it is text."""
+    for tag in ("script", "style"):
+        closed = max((end.end() for end in re.finditer(f"(?i)</{tag}", text)), default=0)
+        text = text[:closed] + re.sub(f"(?i)<(?={tag})", "&lt;", text[closed:])
+    return text
+
+
 def read_html(file: File) -> Iterator[Section]:
-    return _sections(read_text(file))
+    return _sections(_defused(read_text(file)))
 
 
 def read_markdown(file: File) -> Iterator[Section]:
     body = re.sub(r"(?s)\A---\n\w+:.*?\n---\n", "", read_text(file))  # front matter
-    return _sections(MarkdownIt().enable("table").disable("html_inline").render(body))
+    return _sections(MarkdownIt().enable("table").disable("html_inline").render(_defused(body)))

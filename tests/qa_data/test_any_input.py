@@ -50,7 +50,9 @@ def reads_or_refuses(read, path):
         records = read(path)
     except InputError as error:
         assert path.name in str(error)
-        assert read is not read_questions or inspect(path, Layout())["faults"]
+        report = inspect(path, Layout())
+        is_other = report["files"][0]["format"] == "quiz bowl"
+        assert read is not read_questions or is_other or report["faults"]
         return None
     assert records
     return records

@@ -16,6 +16,7 @@ import pytest
 
 from qa_data import InputError, Question, read_questions, text_files, workbooks
 from qa_data.babi import read_stories
+from qa_data.corpus.reading import read_corpus
 from qa_data.quizbowl import read_tossups
 from qa_data.records import LONGEST_PASSAGE, LONGEST_TEXT, MOST_OPTIONS
 from tests.qa_data import mctest_files
@@ -118,6 +119,64 @@ def test_the_same_table_laid_out_otherwise(text, tmp_path):
     assert read_questions(tmp_path / "e.csv") == WANTED
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,option0,option1,answer\nWhat is it?,x,y,1",
+        "Question #,Stem,A,B,N,answer\n1,What is it?,x,y,7,B",
+        'question, A, B, answer\nWhat is it?, "x", "y", B',
+        "question,A,B,answer,,\nWhat is it?,x,y,B,,see me",
+        'question,A,B,Notes,"Notes\n",Difficulty,answer\nWhat is it?,x,y,a,b,Easy,B',
+        "question,A,B,answer\nWhat is it?,A. x,B. y,y",
+    ],
+)
+def test_odd_headers_and_cells(text, tmp_path):
+    (tmp_path / "e.csv").write_text(text)
+    [q] = read_questions(tmp_path / "e.csv")
+    assert (q.question, q.options, q.answer) == ("What is it?", ("x", "y"), 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("question,A,B,D\nWhat is it?,x,y,z", "line 2: the column d does not follow"),
+        ("question,Option 1,Option 2,Opton 3,Option 4\nWhat?,w,x,y,z", "option4 does not follow"),
+        ("question,key\nWhich? (A) x (B) y (C) z (D),A", "option D or the one before is empty"),
+        ('question\tA\tB\n"Who?\tx\ty\nIs it 12"\tp\tq', "line 2: a quote here swallows"),
+        ("question,A,B\nWhat?,x,y\nquestion,A,B", "line 3: this repeats the header"),
+        ("question,A,B,answer\nWhat?,0.5,1.5,.2", "matches no option"),
+    ],
+)
+def test_nothing_is_guessed(text, message, tmp_path):
+    (tmp_path / "e.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_questions(tmp_path / "e.csv")
+
+
+def test_numbers_read_as_their_cells_show_them(tmp_path):
+    book = workbook(
+        tmp_path / "e.xlsx", Exam=[["question", *"ABCD"], ["What?", 0.5, 4 / 3, 1.5, 7]]
+    )
+    for column, form in zip("BCDE", ("# ?/?", "# ??/??", '"$"#,##0.00', "000"), strict=True):
+        book["Exam"][f"{column}2"].number_format = form
+    book.save(tmp_path / "e.xlsx")
+    assert read_questions(tmp_path / "e.xlsx")[0].options == ("1/2", "1 1/3", "$1.50", "007")
+
+
+def test_text_is_not_lost_after_a_cut_or_an_open_tag(tmp_path):
+    (tmp_path / "a.md").write_text("<script> is a tag.\n\n# Later\n\nOwls hoot.")
+    with tarfile.open(tmp_path / "c.tar", "w", format=tarfile.USTAR_FORMAT) as tar:
+        for name in ("a.md", "b.md"):
+            tar.add(tmp_path / "a.md", name)
+    (tmp_path / "c.tar").write_bytes((tmp_path / "c.tar").read_bytes()[:1100])
+    failures = []
+    assert [*read_corpus([tmp_path / "c.tar"], "auto", failures)][-1][1].text == "Owls hoot."
+    assert "cut short" in failures[0]
+    (tmp_path / "qa1.txt").write_text("1 Jo left.\n2 Who left?\tJo\t1\n3 Where is J")
+    with pytest.raises(InputError, match="line 3: the file ends inside"):
+        read_stories(tmp_path / "qa1.txt")
+
+
 def test_an_answer_matches_its_option_whatever_its_accents_and_quotes(tmp_path):
     row = {"question": "Which is it?", "options": ["tea", "Zoë's café"]}
     answer = unicodedata.normalize("NFD", "zoë\u2019s café")
@@ -177,6 +236,8 @@ def test_what_a_spreadsheet_has_changed_is_reported(tmp_path):
         ("Der Hund lief in den Garten, wo er einen alten Knochen fand. Was fand er?", True),
         ("Le chien a trouvé un vieil os dans le jardin. Qu'a-t-il trouvé ?", True),
         ("犬は庭で古い骨を見つけました。" * 4, True),
+        ("Welke stad is de hoofdstad van Nederland, en wat is de grootste haven?", True),
+        ("Chemical symbol for gold? Capital of Peru? Largest ocean? Boiling point?", False),
         ("Rex ran into a garden and found an old bone. What did Rex find?", False),
     ],
 )

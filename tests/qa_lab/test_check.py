@@ -16,18 +16,20 @@ def test_every_bad_row_is_listed_at_once(tmp_path, capsys):
         '"What "is" it?,x,y,A\n'
         "what is  it?,y,x,B\n"
         "What is cut?,x\n"
+        "What is left?,x,y,\n"
     )
     assert main(["check", str(tmp_path / "e.csv"), "--json"]) == 2
     out, err = capsys.readouterr()
     report = json.loads(out)
     causes = {3: "matches no option", 4: "only one option", 5: "quoted cell", 7: "cut short"}
+    causes[8] = "no answer"
     for fault, (line, cause) in zip(report["faults"], causes.items(), strict=True):
         assert f"e.csv, line {line}: " in fault
         assert cause in fault
     [part] = report["files"]
     assert (part["format"], part["answers"]) == ("table with commas", {"A": 1, "B": 1})
-    assert (part["options"], len(part["duplicates"])) == ({"2": 2}, 1)
-    assert "4 faults" in err
+    assert (part["options"], len(part["duplicates"])) == ({"2": 3}, 1)
+    assert "5 faults" in err
 
 
 def test_overlap_between_the_splits_of_an_archive(lsvm, tmp_path):
@@ -47,6 +49,16 @@ def test_the_data_sets_formats_are_recognised(lsvm, tmp_path):
         assert lsvm("check", tmp_path / name)["files"][0]["format"] == form
 
 
+def test_the_real_folders_have_no_bad_rows(lsvm, data):
+    for name, form in [("mctest", "MCTest"), ("science", "question, tab, key")]:
+        report = lsvm("check", data / name)
+        assert ([part["format"] for part in report["files"]], report["warnings"]) == (
+            [form] * 3,
+            [],
+        )
+    assert lsvm("check", data / "quizbowl/qanta.dev.json.gz")["files"][0]["format"] == "quiz bowl"
+
+
 def test_a_model_remembers_the_columns_and_still_reads_the_usual_ones(lsvm, sample, tmp_path):
     header, exam = ["id", "passage", "My prompt", *HEADER[3:]], tmp_path / "e.xlsx"
     workbook(exam, Old=[header, ROWS[1]], New=[header, *ROWS])
@@ -56,5 +68,6 @@ def test_a_model_remembers_the_columns_and_still_reads_the_usual_ones(lsvm, samp
         "train", "custom", "--data", exam, *names, "--features", "lexical", "--out", tmp_path / "m"
     )
     assert lsvm("eval", tmp_path / "m", "--data", exam)["questions"] == 2
+    assert lsvm("eval", tmp_path / "m", "--data", exam, "--sheet", "Old")["questions"] == 1
     assert len(lsvm("predict", tmp_path / "m", sample)["predictions"]) == 100
     assert len(lsvm("predict", "default", exam, *names)["predictions"]) == 2

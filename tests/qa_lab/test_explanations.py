@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import qa_lab
+from qa_data.tables import write_table
 from qa_lab.calibration import calibration
 from qa_lab.cli import main
 from retrieval import build_index
@@ -54,6 +55,23 @@ def test_the_default_weights_read_dialogue_and_long_text():
             id="q", passage=passage, question="Where was the ledger locked?", options=places
         )
         assert check(qa_lab.load("default"), asked).answer == "in the safe"
+
+
+def test_true_or_false_coverage_and_a_later_threshold(lsvm, tmp_path):
+    story = "Nora saw a lion at the zoo. Sam had five coins."
+    rows = [
+        ["True or false: Nora saw a lion.", "True", "False"],
+        ["How many coins did Sam have?", "5", "9"],
+        ["Which animal was not at the zoo?", "a shark", "a lion"],
+        ["What does Nora's teacher drive?", "a lion", "a bus"],
+    ]
+    exam, out = tmp_path / "e.csv", tmp_path / "o.csv"
+    write_table(exam, [["passage", "question", "A", "B"], *([story, *row] for row in rows)])
+    said = lsvm("predict", "default", exam, "--out", out, "--abstain-below", 0.9)["predictions"]
+    assert [p["label"] for p in said[:3]] == ["A"] * 3
+    assert [p["abstained"] for p in said] == [p["confidence"] < 0.9 for p in said] != [False] * 4
+    written = csv.DictReader(out.read_text("utf-8-sig").splitlines(True))
+    assert [row["model_covered"] for row in written] == ["True", "True", "True", "False"]
 
 
 def test_ask_in_the_terminal(refused, capsys, tmp_path):
@@ -103,7 +121,7 @@ def test_a_workbook_comes_back_with_its_columns_and_answers(lsvm, refused, tmp_p
     book, exam = openpyxl.Workbook(), tmp_path / "exam.xlsx"
     for row in [
         ["Term 1"],
-        ["Note", "Passage", "Stem", "A", "B", "Key"],
+        ["model_note", "Passage", "Stem", "A", "B", "Key"],
         ["=1+1", STORY, "What did Ida buy?", "a boat", "a kite", "A"],
         [7, STORY, "When did Rome fall?", 476, 1.5, "A"],
     ]:
@@ -116,11 +134,15 @@ def test_a_workbook_comes_back_with_its_columns_and_answers(lsvm, refused, tmp_p
     lsvm("predict", "default", tmp_path / "a.xlsx", "--out", tmp_path / "a.csv")
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx", data_only=True).active.values
     first, second = (dict(zip(header, row, strict=True)) for row in rows)
-    assert [first[k] for k in ("Note", "model_answer", "model_agrees")] == ["=1+1", "B", False]
+    assert [first[k] for k in ("model_note", "model_answer", "model_agrees")] == [
+        "=1+1",
+        "B",
+        False,
+    ]
     assert (first["model_covered"], second["model_covered"]) == (True, False)
-    assert (second["Note"], second["B"]) == ("007", "1.5")
+    assert (second["model_note"], second["B"]) == (7, 1.5)
     row = next(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines(True)))
-    assert (row["Note"], row["model_answer_text"]) == ("'=1+1", "a kite")
+    assert (row["model_note"], row["model_answer_text"]) == ("'=1+1", "a kite")
 
 
 def test_out_of_fold_rows_put_confident_disagreements_first(sample, tmp_path):

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -75,11 +76,51 @@ def test_two_processes_fill_one_cache(tmp_path, monkeypatch):
     assert Cache("c").get(["0", "19999"], None, "") == [b"0", b"19999"]
 
 
-def test_a_damaged_index_in_the_cache_is_rebuilt(tmp_path):
+@pytest.mark.parametrize("part", ["index.json", "sentences/*.tim"])
+def test_a_damaged_index_in_the_cache_is_rebuilt(part, tmp_path):
     corpus = [str(write_book(tmp_path / "book.md"))]
     first = index_of(corpus, None, 1)
-    (first.folder / "index.json").write_text("{")
+    whole = (path := next(first.folder.glob(part))).read_bytes()
+    path.write_bytes(whole[:-20])
     assert index_of(corpus, None, 1).digest == first.digest
+    assert abs(path.stat().st_size - len(whole)) < 5
+
+
+def test_a_cache_with_any_damaged_header_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setenv("LSVM_CACHE", str(tmp_path))
+
+    def get(text):
+        return Cache("c").get([text], lambda some: map(str.encode, some), "")
+
+    get("a")
+    whole = (path := tmp_path / "c.v1.sqlite").read_bytes()
+    for at in (*range(16, 60), *range(3990, 4096, 3)):
+        for byte in (b"\x09", b"\xff"):
+            path.write_bytes(whole[:at] + byte + whole[at + 1 :])
+            assert get("b") == [b"b"]
+
+
+def test_a_full_disk_leaves_the_cache_and_the_index(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def small(*words, **options):
+        database = connect(*words, **options)
+        database.execute("PRAGMA max_page_count = 4")
+        return database
+
+    build_index(write_book(tmp_path / "book.md"), tmp_path / "i")
+    before, connect = Index(tmp_path / "i").digest, sqlite3.connect
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr("retrieval.building.write_manifest", full)
+        build_index(tmp_path / "book.md", tmp_path / "i", format="sentences")
+    assert Index(tmp_path / "i").digest == before
+    monkeypatch.setenv("LSVM_CACHE", str(tmp_path))
+    monkeypatch.setattr(sqlite3, "connect", small)
+    Cache("c").get(["a"], lambda _: [b"a"], "")
+    with pytest.raises(qa_lab.InputError, match="disk is full"):
+        Cache("c").get(["b"], lambda _: [b"b" * 99_999], "")
+    assert Cache("c").get(["a"], None, "") == [b"a"]
 
 
 def test_a_closed_pipe_ends_quietly(sample):
