@@ -57,7 +57,7 @@ class TorchLearner:
 
         if min(batch_size, epochs) < 1:
             raise ValueError("batch_size and epochs must be at least 1.")
-        self.module, self._batch_size, self._epochs = module, batch_size, epochs
+        self.module, self._batch_size, self.epochs = module, batch_size, epochs
         self._loss = loss or torch.nn.CrossEntropyLoss(reduction="none")
         self._trainable = [p for p in module.parameters() if p.requires_grad]
         if not self._trainable:
@@ -149,7 +149,7 @@ class TorchLearner:
         self.train_steps(weights, -(-int(np.count_nonzero(weights)) // self._batch_size))
 
     def converge(self, weights: Any) -> None:
-        for _ in range(self._epochs):
+        for _ in range(self.epochs):
             self.train_pass(weights)
 
     def _survey(self, split: str, features: bool = False) -> _Survey:

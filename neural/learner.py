@@ -37,8 +37,8 @@ class Learner:
     ) -> None:
         self.network, self.optimizer = network, network.optimizer(schedule.rate)
         self.n_samples, self.splits = len(data["train"]), tuple(data)
-        self._data, self._schedule, self._seed, self._folder = data, schedule, seed, folder
-        self._weights = np.zeros(self.n_samples)
+        self.data, self._schedule, self.seed, self._folder = data, schedule, seed, folder
+        self.epochs, self._weights = schedule.epochs, np.zeros(self.n_samples)
         self._passes = self._steps = self._seen = 0
         self._converged = 0  # epochs of `converge`
         self._path: Path | None = None
@@ -68,7 +68,7 @@ class Learner:
         if self._weights.shape != (self.n_samples,) or not len(admitted) or min(weights) < 0:
             raise ValueError(f"weights must be {self.n_samples} numbers from 0, not all zero.")
         rng, scale = (
-            np.random.default_rng([self._seed, self._passes]),
+            np.random.default_rng([self.seed, self._passes]),
             network.placed(self._weights),
         )
 
@@ -103,7 +103,7 @@ class Learner:
             )
 
     def _total(self, rows: Ints, scale: Tensor, rng: np.random.Generator) -> Tensor:
-        data, at = self._data["train"], self.network.placed(rows)
+        data, at = self.data["train"], self.network.placed(rows)
         return scale[at] @ self.network.losses(data, rows, data.answer[at, None], rng)[:, 0]
 
     def train_pass(self, weights: Any) -> None:
@@ -119,10 +119,10 @@ class Learner:
             self.checkpoint(self._progress)
 
     def _each(self, name: str, split: str, read: Callable[[Any, Ints], Tensor]) -> Floats:
-        if split not in self._data:
-            raise ValueError(f"The learner has no {split!r} split; it has {list(self._data)}.")
+        if split not in self.data:
+            raise ValueError(f"The learner has no {split!r} split; it has {list(self.data)}.")
         if (key := f"{name} {split}") not in self._known:
-            data = self._data[split]
+            data = self.data[split]
             self.network.eval()
             with torch.no_grad():
                 parts = [
@@ -132,8 +132,8 @@ class Learner:
         return self._known[key].copy()
 
     def _under(self, rows: Ints, answers: Tensor) -> Tensor:
-        rng = np.random.default_rng([self._seed, self._passes])
-        return self.network.losses(self._data["train"], rows, answers, rng)
+        rng = np.random.default_rng([self.seed, self._passes])
+        return self.network.losses(self.data["train"], rows, answers, rng)
 
     def losses(self) -> Floats:
         def read(data: Samples, rows: Ints) -> Tensor:
@@ -172,7 +172,7 @@ class Learner:
 
     def look_ahead(self, samples: Ints, options: Ints | None = None, exact: bool = False) -> Floats:
         """The total loss with each sample admitted; without `options`, its rise."""
-        network, truth = self.network.eval(), self._data["train"].answer
+        network, truth = self.network.eval(), self.data["train"].answer
         rows, row = np.unique(samples, return_inverse=True)
         order = np.argsort(row, kind="stable")
         column = np.empty_like(row)  # a sample's options share one pass through the network
@@ -187,7 +187,7 @@ class Learner:
 
         trained = [p for p in network.parameters() if p.requires_grad]
         gradient, rate = self._gradient(trained), self._schedule.rate / self._schedule.batch_size
-        generator = torch.Generator().manual_seed(self._seed + self._passes)
+        generator = torch.Generator().manual_seed(self.seed + self._passes)
         with torch.no_grad():
             changes = first_order_change(trained, losses, gradient, rate, generator)
         base = 0.0 if options is None else float(self._weights @ self.losses())
@@ -198,7 +198,7 @@ class Learner:
         kept = admitted[:: max(1, -(-len(admitted) // _MOST_KEPT))]
         scale = self.network.placed(self._weights * len(admitted) / max(1, len(kept)))
         for rows in pieces(kept, self.network.read_batch):
-            loss = self._total(rows, scale, np.random.default_rng([self._seed, self._passes]))
+            loss = self._total(rows, scale, np.random.default_rng([self.seed, self._passes]))
             for part, more in zip(
                 total, torch.autograd.grad(loss, trained, allow_unused=True), strict=True
             ):

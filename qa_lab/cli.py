@@ -13,7 +13,7 @@ import typer
 
 from qa_data.errors import InputError
 from qa_lab import wording
-from qa_lab.commands import answering, resources, training
+from qa_lab.commands import answering, resources, studies, training
 
 app = typer.Typer(
     help="Answer multiple-choice questions by latent alignment. Add --debug for tracebacks.",
@@ -29,6 +29,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "eval": answering.evaluate,
     "predict": answering.predict,
     "ask": answering.ask,
+    "study": studies.study,
+    "report": studies.report,
     "check": resources.check,
     "index": resources.make_index,
     "search": resources.search,

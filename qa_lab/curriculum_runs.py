@@ -21,8 +21,16 @@ def plan_for(
     s: Settings, questions: Sequence[Any], fold_groups: Any, network: bool = False
 ) -> curricula.Curriculum | None:
     """None for a plain fit."""
-    if not wants_curriculum(s):
-        return None
+    return curriculum_of(s, questions, fold_groups, network) if wants_curriculum(s) else None
+
+
+def protocol_of(s: Settings) -> str:
+    return "custom" if s.steps or s.batch or s.pace != "linear" else s.protocol
+
+
+def curriculum_of(
+    s: Settings, questions: Sequence[Any], fold_groups: Any, network: bool
+) -> curricula.Curriculum:
     fixed = s.curriculum.split("+")[0] == "fixed"
     if fixed and (lacking := [q.id for q in questions if getattr(q, "difficulty", None) is None]):
         raise InputError(
@@ -78,7 +86,7 @@ def run_curriculum(
             run = curricula.train(learner, plan, s.seed, **options)
     record = {
         "name": plan.name,
-        "protocol": "custom" if s.steps or s.batch or s.pace != "linear" else s.protocol,
+        "protocol": protocol_of(s),
         "beta": run.beta,
         "beta_tuned": tuned,
         "heuristics": list(run.heuristics),

@@ -44,6 +44,7 @@ _PARTS: dict[str, Callable[[], object]] = {
     **{part: partial(find_encoder, name, False, part) for part, name in _ENCODERS.items()},
     "neural": lambda: _libraries("neural", "torch", "safetensors", "spacy"),
     "retrieval": _retrieval,
+    "cluster": lambda: _libraries("cluster", "distributed"),
     **{name: partial(_data_set, name) for name in downloads.DATA_SETS},
 }
 

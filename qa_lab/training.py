@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from alignment.model import Reading
 from latent_svm.arrays import Ints
-from qa_data import downloads, splits
+from qa_data import splits
 from qa_data.errors import InputError
 from qa_data.progress import track
 from qa_data.records import Question
@@ -77,8 +76,7 @@ def train(
             stacklevel=2,
         )
     check_curriculum(chosen, training if fold_of is None else questions)
-    if task == "science" and not corpus and index is None:
-        source = replace(source, corpus=[str(downloads.fetch("science-corpus").absolute())])
+    source = source.with_corpus(index)
     folder = None if index is None else Path(index)
     answerer = answerer_for(chosen, index_of(source.corpus, folder, chosen.n_jobs))
     prepared = answerer.prepare(questions)

@@ -59,7 +59,7 @@ class Aligner(Answerer):
         chosen, vectors = self._grounds(questions, choices), self.language.sentence_vectors
         return [group[0][1] for group in (reranked(chosen, vectors) if vectors else chosen)]
 
-    def _estimator(self, **options: Any) -> LatentSSVM:
+    def estimator(self, **options: Any) -> LatentSSVM:
         s = self.settings
         options |= {"tol": s.tol, "max_iter": s.max_iter, "max_rounds": s.max_rounds}
         options |= {"solver": s.solver, "n_jobs": s.n_jobs, "random_state": s.seed}
@@ -67,7 +67,7 @@ class Aligner(Answerer):
 
     def fit(self, prepared: Packed, answers: Ints) -> dict[str, Any]:
         with bar("Training") as step:
-            svm = self._estimator(callback=lambda _: step())
+            svm = self.estimator(callback=lambda _: step())
             svm.fit(prepared, answers, coef_init=self.model.prior(prepared.names))
         if svm.interrupted_:
             raise KeyboardInterrupt
@@ -75,7 +75,7 @@ class Aligner(Answerer):
 
     def learner(self, prepared: Packed, answers: Ints, dev: tuple[Any, Ints] | None) -> Learner:
         start = self.model.prior(prepared.names)
-        return self._estimator().learner(prepared, answers, dev=dev, coef_init=start)
+        return self.estimator().learner(prepared, answers, dev=dev, coef_init=start)
 
     def adopt(self, learner: Any, prepared: Packed) -> dict[str, Any]:
         return self._take(learner.estimator, prepared)

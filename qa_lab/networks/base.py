@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -61,6 +62,18 @@ def checkpoints(s: Settings, content: object) -> Iterator[Path]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def learner_for(
+    s: Settings,
+    build: Callable[[torch.Generator], Network],
+    data: Mapping[str, Samples],
+    seed: int,
+    folder: Path | None = None,
+) -> Any:
+    network = build(torch.Generator().manual_seed(seed))
+    changes = {name: getattr(s, name) for name in asdict(network.schedule) if getattr(s, name)}
+    return Learner(network, data, replace(network.schedule, **changes), seed, folder)
+
+
 def fit_network(
     s: Settings,
     plan: Curriculum | None,
@@ -70,13 +83,7 @@ def fit_network(
     folder: Path,
 ) -> tuple[N, dict[str, Any] | None]:
     """The trained network, and its curriculum's record."""
-
-    def make_learner(seed: int) -> Any:
-        network = build(torch.Generator().manual_seed(seed))
-        changes = {name: getattr(s, name) for name in asdict(network.schedule) if getattr(s, name)}
-        return Learner(network, data, replace(network.schedule, **changes), seed, folder)
-
-    record = None
+    make_learner, record = partial(learner_for, s, build, data, folder=folder), None
     if plan is None:
         learner = make_learner(s.seed)
         learner.resume("none")

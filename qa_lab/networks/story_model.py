@@ -1,7 +1,7 @@
 """Memory networks on bAbI: one for each task, all with the same settings."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from neural.memn2n import MemN2N
 from neural.memnn import MemNN
 from neural.memory_network import MemoryNetwork
 from neural.network import pieces
-from neural.stories import Lexicon
+from neural.stories import Lexicon, Stories
 from qa_data.babi import StoryQuestion, canonical
 from qa_data.errors import InputError
 from qa_data.progress import track
@@ -28,6 +28,7 @@ from qa_lab.networks import base
 from qa_lab.settings import Settings
 from qa_lab.tasks import Source
 
+Splits = Mapping[str, Sequence[StoryQuestion]]
 NETWORKS: dict[str, type[MemoryNetwork]] = {
     "memnn": MemNN,
     "memnn-adaptive": AdaptiveMemNN,
@@ -39,6 +40,24 @@ def _new(s: Settings, lexicon: Lexicon, generator: torch.Generator) -> MemoryNet
     kind = base.named(NETWORKS, s.model)
     network = kind(lexicon, s.dimensions or kind.dimensions, generator, s.memory or kind.memory)
     return network.to(device_named(s.device))
+
+
+def tasks_in(s: Settings, splits: Splits) -> list[int]:
+    bare = [q.id for q in splits["train"] if not q.supports]
+    if base.named(NETWORKS, s.model).supervised and bare:
+        raise InputError(f"Question {bare[0]} has no supporting facts; add them, or use memn2n.")
+    return sorted({q.task or 0 for q in splits["train"]})
+
+
+def packed(
+    s: Settings, splits: Splits, task: int
+) -> tuple[Splits, dict[str, Stories], Callable[[torch.Generator], MemoryNetwork]]:
+    """One task's questions, their arrays, and what builds a network for them."""
+    found = {name: [q for q in qs if (q.task or 0) == task] for name, qs in splits.items()}
+    own, kind = {name: qs for name, qs in found.items() if qs}, NETWORKS[s.model]
+    lexicon, memory = Lexicon.of(own["train"], kind.longest_term), s.memory or kind.memory
+    data = {name: lexicon.pack(qs, memory, device_named(s.device)) for name, qs in own.items()}
+    return own, data, partial(_new, s, lexicon)
 
 
 class StoryModel(base.NetworkModel):
@@ -53,27 +72,18 @@ class StoryModel(base.NetworkModel):
     @classmethod
     def trained(cls, source: Source, settings: Settings) -> Self:
         began, s, device = time.perf_counter(), settings, device_named(settings.device)
-        kind, source = base.named(NETWORKS, s.model), replace(source, variant=str(s.babi_task))
+        source = replace(source, variant=str(s.babi_task))
         splits = {"train": source.require("train"), "dev": source.read("dev")}
         base.check_answered(splits["train"] + splits["dev"])
-        if kind.supervised and (bare := [q.id for q in splits["train"] if not q.supports]):
-            raise InputError(
-                f"Question {bare[0]} has no supporting facts; add them, or use memn2n."
-            )
-        tasks, networks = sorted({q.task or 0 for q in splits["train"]}), {}
+        tasks, networks = tasks_in(s, splits), {}
         runs: dict[str, Any] = {}
         prepared = time.perf_counter()
         content = [(q.facts, q.question, q.answer, q.supports) for q in splits["train"]]
         with base.checkpoints(s, content) as folder:
             for task in track(tasks, len(tasks), "Tasks"):
-                own = {k: [q for q in qs if (q.task or 0) == task] for k, qs in splits.items()}
+                own, data, build = packed(s, splits, task)
                 plan = plan_for(s, own["train"], [q.story for q in own["train"]], network=True)
-                lexicon, memory = (
-                    Lexicon.of(own["train"], kind.longest_term),
-                    s.memory or kind.memory,
-                )
-                data = {name: lexicon.pack(qs, memory, device) for name, qs in own.items() if qs}
-                ids, build = [q.id for q in own["train"]], partial(_new, s, lexicon)
+                ids = [q.id for q in own["train"]]
                 networks[task], run = base.fit_network(
                     s, plan, build, data, ids, folder / str(task)
                 )

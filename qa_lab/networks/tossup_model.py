@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from latent_svm.arrays import Array
 from neural.devices import device_named
 from qa_data.corpus.sections import sentence_spans
 from qa_data.errors import InputError
-from qa_data.quizbowl import Tossup, read_pages, title_key
+from qa_data.quizbowl import Tossup, read_pages, spelt_alike, title_key
 from qa_lab.confidence import fit_temperature
 from qa_lab.curriculum_runs import plan_for, wants_curriculum
 from qa_lab.metrics import tally
@@ -65,9 +65,8 @@ class TossupModel(base.NetworkModel):
             in_category(qs, s.category) for qs in (source.require("train"), source.read("dev"))
         )
         base.check_answered(train + dev)
-        spelling = {title_key(tossup.answer): tossup.answer for tossup in train[::-1]}
-        train = [replace(tossup, answer=spelling[title_key(tossup.answer)]) for tossup in train]
-        model._answers = sorted(spelling.values())
+        train, dev = spelt_alike({"train": train, "dev": dev}).values()
+        model._answers = sorted({tossup.answer or "" for tossup in train})
         if len(model._answers) < 2:
             raise InputError("The training questions have one answer; give some with another.")
         pages = _pages(source, model._answers) if s.model in ("qanta+wiki", "qanta+ir") else {}
@@ -77,7 +76,8 @@ class TossupModel(base.NetworkModel):
         else:
             texts = train + list(_from_pages(s, model._answers, pages))
             plan = plan_for(s, texts, None, network=True)
-            preparation, prepared = Preparation(s, texts, dev), time.perf_counter()
+            preparation = Preparation(s, {"train": texts, "dev": dev})
+            prepared = time.perf_counter()
             guesser, record = preparation.trained(plan, keeping)
             model.report |= {"curriculum": record} if record else {}
             if dev:

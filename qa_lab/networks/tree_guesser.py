@@ -53,7 +53,9 @@ class TreeGuesser:
     def scores(self, tossups: Sequence[Tossup]) -> Array:
         """Log probabilities, a row after each sentence."""
         trees, device = parsed(tossups, self.settings), self.classifier.device
-        data = self.vocabulary.pack(trees, [None] * len(trees), device)
+        return self.scores_of(self.vocabulary.pack(trees, [None] * len(trees), device))
+
+    def scores_of(self, data: Forest) -> Array:
         return classify(prefix_vectors(self.network, data), self.classifier).cpu().numpy()
 
     def arrays(self) -> dict[str, Array]:
@@ -80,30 +82,31 @@ class TreeGuesser:
 class Preparation:
     """Parsed and packed questions, from which a guesser is trained."""
 
-    def __init__(self, s: Settings, train: Sequence[Tossup], dev: Sequence[Tossup]) -> None:
-        self._s, self._train, device = s, train, device_named(s.device)
-        trees = parsed(train, s)
-        self.vocabulary = Vocabulary.of(trees, [t.answer or "" for t in train])
+    def __init__(self, s: Settings, splits: Mapping[str, Sequence[Tossup]]) -> None:
+        self._s, self._train, device = s, splits["train"], device_named(s.device)
+        trees = {name: parsed(tossups, s) for name, tossups in splits.items() if tossups}
+        self.vocabulary = Vocabulary.of(trees["train"], [t.answer or "" for t in self._train])
         self.data: dict[str, Forest] = {
-            name: self.vocabulary.pack(some, [t.answer for t in tossups], device)
-            for name, tossups, some in (("train", train, trees), ("dev", dev, parsed(dev, s)))
-            if tossups
+            name: self.vocabulary.pack(some, [t.answer for t in splits[name]], device)
+            for name, some in trees.items()
         }
         dimensions = s.dimensions or Encoder.dimensions
         self._table = starting_table(self.data["train"], self.vocabulary, dimensions, s.seed)
 
-    def _new(self, generator: torch.Generator) -> Encoder:
+    def network(self, generator: torch.Generator) -> Encoder:
         network = ENCODERS[self._s.model](self.vocabulary, self._table.clone(), generator)
         return network.to(device_named(self._s.device))
 
-    def _finished(self, network: Encoder) -> TreeGuesser:
-        data, classes = self.data["train"], len(self.vocabulary.answers)
+    def finished(self, network: Encoder, data: Forest, seed: int) -> TreeGuesser:
+        """With a classifier fitted on `data`."""
+        classes = len(self.vocabulary.answers)
         answers = data.answer.repeat_interleave(network.placed(np.diff(data.first_sentence)))
-        weights = fit_classifier(prefix_vectors(network, data), answers, classes, self._s.seed)
+        weights = fit_classifier(prefix_vectors(network, data), answers, classes, seed)
         return TreeGuesser(self._s, self.vocabulary, network, weights)
 
     def untrained(self) -> TreeGuesser:
-        return self._finished(self._new(torch.Generator().manual_seed(self._s.seed)))
+        network = self.network(torch.Generator().manual_seed(self._s.seed))
+        return self.finished(network, self.data["train"], self._s.seed)
 
     def trained(
         self, plan: Curriculum | None, keeping: ExitStack
@@ -111,5 +114,5 @@ class Preparation:
         ids, content = [t.id for t in self._train], [(t.sentences, t.answer) for t in self._train]
         resources = annotator_for(self._s).versions()
         folder = keeping.enter_context(base.checkpoints(self._s, [content, resources]))
-        network, record = base.fit_network(self._s, plan, self._new, self.data, ids, folder)
-        return self._finished(network), record
+        network, record = base.fit_network(self._s, plan, self.network, self.data, ids, folder)
+        return self.finished(network, self.data["train"], self._s.seed), record

@@ -1,0 +1,1 @@
+"""Studies: many curricula and seeds, run anywhere, and compared with controls and intervals."""

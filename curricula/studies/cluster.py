@@ -1,0 +1,59 @@
+"""Runs on a Dask cluster. Results come back to the caller, who alone writes the folder."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from curricula.studies.local import packed, perform_held
+from curricula.studies.runs import Record, Run, failure
+from curricula.studies.tasks import Task
+
+
+class _Tasks(WorkerPlugin):  # type: ignore[misc]
+    """The scheduler hands a plugin to every worker, also to one that joins or restarts later."""
+
+    def __init__(self, tasks: bytes) -> None:
+        self.held: list[Any] = [tasks]
+
+
+def _work(study: str, metric: str, run: Run) -> Record:
+    return perform_held(get_worker().plugins[study].held, metric, run)
+
+
+class Cluster:
+    def __init__(self, tasks: Mapping[str, Task], metric: str, address: str) -> None:
+        self._name, self._metric, plugin = (
+            f"study-{uuid.uuid4().hex[:8]}",
+            metric,
+            _Tasks(packed(tasks)),
+        )
+        try:
+            self._client = Client(address, timeout=15, set_as_default=False)
+        except OSError:
+            raise ValueError(
+                f"No Dask scheduler answers at {address}; start one with dask scheduler."
+            ) from None
+        self._client.register_plugin(plugin, name=self._name)
+
+    def results(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
+        futures = {
+            self._client.submit(
+                _work, self._name, self._metric, run, key=f"{self._name}-{run.key}", priority=-k
+            ): run
+            for k, run in enumerate(runs)
+        }
+        for future in as_completed(list(futures), loop=self._client.loop):
+            run = futures.pop(future)
+            try:
+                record = future.result()
+            except KilledWorker:
+                record = failure("It killed several workers, perhaps for lack of memory.")
+            future.release()  # or a worker's death would have it run again
+            yield run, record
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            self._client.unregister_worker_plugin(self._name)
+        self._client.close()

@@ -1,0 +1,109 @@
+"""Running a grid: what is missing, wherever it was asked for, saved as it ends."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+import joblib
+
+from curricula.studies import estimates
+from curricula.studies.folder import Folder
+from curricula.studies.grid import Grid, cells, share_of
+from curricula.studies.local import Here, Processes
+from curricula.studies.runs import Run
+from curricula.studies.tasks import Task
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the runs go. `shard` is "I/N", with I counted from 0 or from 1."""
+
+    jobs: int = 1
+    scheduler: str | None = None
+    shard: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0 or (self.jobs != 1 and self.scheduler):
+            raise ValueError("Give a number of jobs, or -1 for every core, or else a scheduler.")
+        if self.scheduler and find_spec("distributed") is None:
+            raise ValueError(
+                'distributed is not installed; run pip install ".[cluster]" in a clone of '
+                "latent-svm."
+            )
+        self.slice()
+
+    def slice(self) -> tuple[int, int]:
+        index, _, count = (self.shard or "1/1").partition("/")
+        if not (index.isdecimal() and count.isdecimal() and int(index) <= int(count) > 0):
+            raise ValueError(f"The shard {self.shard!r} must read I/N, as 3/8 does.")
+        return int(index), int(count)
+
+    def workers(self, tasks: Sequence[Task], metric: str) -> Any:
+        named = {task.name: task for task in tasks}
+        if self.scheduler:
+            from curricula.studies.cluster import Cluster
+
+            return Cluster(named, metric, self.scheduler)
+        jobs = joblib.effective_n_jobs(self.jobs)
+        return Here(named, metric) if jobs == 1 else Processes(named, metric, jobs)
+
+
+def _left(grid: Grid, folder: Folder, place: Placement) -> list[Run]:
+    """Seed by seed, so that a study that is cut short still has every arm."""
+    mine = share_of(list(cells(grid, folder)), place.slice())
+    runs = [run for cell in mine for run in cell.tuning + cell.runs if not folder.is_done(run.key)]
+    return sorted(runs, key=lambda run: (not run.tuning, run.seed))
+
+
+def dry_run(tasks: Sequence[Task], grid: Grid, folder: Folder, place: Placement) -> dict[str, Any]:
+    found, left = list(cells(grid, folder)), _left(grid, folder, place)
+    times = estimates.finished(found, folder)
+    for task in tasks:
+        names = {run.curriculum for run in left if run.task == task.name}
+        if unknown := [name for name in names if (task.name, name) not in times]:
+            times |= estimates.piloted(task, unknown, grid["seeds"][0])
+    work = estimates.work_left(left, times)
+    return {
+        "runs": sum(len(cell.tuning + cell.runs) for cell in found),
+        "left": len(left),
+        "core_seconds": work,
+        "seconds": work / joblib.effective_n_jobs(place.jobs),
+    }
+
+
+def conduct(
+    tasks: Sequence[Task], grid: dict[str, Any], folder: Folder, place: Placement, verbose: bool
+) -> None:
+    """Runs that failed before are tried once more."""
+    if not (left := _left(grid, folder, place)):
+        return folder.start(grid)
+    times, tried = estimates.finished(list(cells(grid, folder)), folder), set[str]()
+    began, worked, total = time.perf_counter(), 0.0, len(left)
+    with closing(place.workers(tasks, grid["metric"])) as workers:
+        folder.start(grid)
+        while ready := {run.key: run for run in left if run.key and run.key not in tried}:
+            # A beta that was chosen without a failed trial may change once that is tried again.
+            trying = {(run.task, run.curriculum) for run in ready.values() if run.tuning}
+            now = [r for r in ready.values() if r.tuning or (r.task, r.curriculum) not in trying]
+            for run, record in workers.results(now):
+                folder.save(run.key, run._asdict() | record)
+                tried.add(run.key)
+                if "seconds" in record:
+                    times.setdefault((run.task, run.curriculum), []).append(record["seconds"])
+                    worked += record["seconds"]
+                if verbose:
+                    rest = estimates.work_left([r for r in left if r.key not in tried], times)
+                    pace = (time.perf_counter() - began) / worked if worked else 1.0
+                    print(_line(run, record, len(tried), total, rest * pace), file=sys.stderr)
+            left = _left(grid, folder, place)
+
+
+def _line(run: Run, record: dict[str, Any], count: int, total: int, seconds: float) -> str:
+    what = f"trying beta {run.beta:g}" if run.tuning else f"seed {run.seed}"
+    how = f" failed with {ascii(record['error'])[:200]}" if "error" in record else ""
+    left = f"about {estimates.in_words(seconds)} left"
+    return f"[{count}/{total}] {run.task}, {run.curriculum}, {what}{how}; {left}"

@@ -1,0 +1,154 @@
+"""One run: a task, an arm and a seed, from fresh learners to a record in JSON's types."""
+
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from curricula.compositions import Curriculum
+from curricula.history import Step
+from curricula.learner import offers
+from curricula.studies.tasks import Part, Task, splits_of
+from curricula.training import train
+
+Record = dict[str, Any]
+_MOST_LOOKS = 25  # at test by group, in a run
+_ALONE = threading.Lock()  # seeds and thread counts belong to the whole process
+
+
+class Run(NamedTuple):
+    key: str
+    task: str
+    curriculum: str
+    seed: int
+    beta: float | None
+    tuning: bool  # it only serves to choose beta, and never sees test
+
+
+def failure(error: str, details: str = "") -> Record:
+    return {"status": "failed", "error": error, "traceback": details}
+
+
+def perform(tasks: Mapping[str, Task], metric: str, run: Run) -> Record:
+    task = tasks[run.task]
+    plan = replace(next(a.plan for a in task.arms if a.name == run.curriculum), beta=run.beta)
+    try:
+        with one_thread(), warnings.catch_warnings(record=True, action="default") as doubts:
+            record = _pooled([_part(part, plan, metric, run) for part in task.parts])
+    except Exception as error:
+        return failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+    return record | {"status": "done", "warnings": sorted({str(d.message) for d in doubts or ()})}
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums then round alike, however many runs go side by side."""
+    with _ALONE:
+        torch = sys.modules.get("torch")
+        threads = torch.get_num_threads() if torch else 0
+        with threadpool_limits(1):
+            if torch:
+                torch.set_num_threads(1)
+            try:
+                yield
+            finally:
+                if torch:
+                    torch.set_num_threads(threads)
+
+
+def _part(part: Part, plan: Curriculum, metric: str, run: Run) -> Record:
+    began, learner = time.perf_counter(), part.fresh(run.seed)
+    splits = [s for s in splits_of(learner) if s == "dev" or not run.tuning]
+    steps, looked = len(plan.counts(learner.n_samples)), 0.0
+    curve: list[float] = []
+    by_group: dict[str, dict[str, float]] = {}
+
+    def watch(step: Step) -> None:
+        nonlocal looked
+        if "dev" in splits:
+            curve.append(float((step.metrics.get("dev") or learner.evaluate("dev"))[metric]))
+        due = (steps - step.number) % -(-steps // _MOST_LOOKS) == 0
+        if due and "test" in splits and "test" in part.groups:
+            start, labels = time.perf_counter(), np.asarray(part.groups["test"]).astype(str)
+            credits = np.asarray(learner.credits("test"))
+            means = {str(g): float(credits[labels == g].mean()) for g in np.unique(labels)}
+            by_group[str(step.number)] = means
+            looked += time.perf_counter() - start
+
+    groups = {split: part.groups[split] for split in part.groups.keys() & {"train"}}
+    history = train(learner, plan, run.seed, groups=groups, callback=watch)
+    if part.finish:
+        credits = {split: own for split, own in part.finish(learner).items() if split in splits}
+        scores = {split: float(own.mean()) for split, own in credits.items()}
+    else:
+        scores = {split: float(learner.evaluate(split)[metric]) for split in splits}
+        credits = {s: learner.credits(s) for s in splits[-1:] if offers(learner, "credits")}
+    if not np.isfinite(list(scores.values())).all():
+        raise FloatingPointError(f"{metric} is not finite")
+    changes = [step.parameter_change for step in history.steps if step.parameter_change is not None]
+    picks: dict[str, int] = {}
+    for name, count in (entry for step in history.steps for entry in step.picks.items()):
+        picks[name] = picks.get(name, 0) + count
+    return {
+        "scores": scores,
+        "clusters": _clusters(part, splits[-1], credits, scores),
+        "objective": history.steps[-1].objective,
+        "seconds": time.perf_counter() - began - looked,
+        "select_seconds": sum(step.select_seconds for step in history.steps),
+        "parameter_change": sum(changes) if changes else None,
+        "curve": curve,
+        "first_half": _first_half(history.steps, learner.n_samples),
+        "picks": picks,
+        "admitted_by_group": [step.admitted_by_group for step in history.steps] if groups else [],
+        "test_by_group": by_group,
+    }
+
+
+def _clusters(
+    part: Part, split: str, credits: Mapping[str, Any], scores: Mapping[str, float]
+) -> list[list[float]] | None:
+    """The judged split's credit, then its size, by cluster; if the score is the mean credit."""
+    if split not in credits or abs(np.mean(credits[split]) - scores[split]) > 1e-6:
+        return None
+    labels = part.clusters.get(split, np.arange(len(credits[split])))
+    cluster = np.unique(labels, return_inverse=True)[1]
+    return [np.bincount(cluster, credits[split]).tolist(), np.bincount(cluster).tolist()]
+
+
+def _first_half(steps: Sequence[Step], n: int) -> str:
+    """In hexadecimal, a bit for each sample that was in when half of them were."""
+    admitted = np.zeros(n, dtype=bool)
+    for step in steps:
+        admitted[step.entered], admitted[step.left] = True, False
+        if 2 * step.admitted >= n:
+            break
+    return "" if admitted.all() else np.packbits(admitted).tobytes().hex()
+
+
+def _pooled(parts: list[Record]) -> Record:
+    """Parts count alike. What is recorded by group comes from the first."""
+
+    def each(name: str) -> list[Any]:
+        return [part[name] for part in parts]
+
+    first = parts[0]
+    pooled = first | {name: sum(each(name)) for name in ("objective", "seconds", "select_seconds")}
+    pooled["scores"] = {s: float(np.mean([p[s] for p in each("scores")])) for s in first["scores"]}
+    pooled["curve"] = [float(np.mean(step)) for step in zip(*each("curve"), strict=False)]
+    pooled["first_half"] = "".join(each("first_half"))
+    names = sorted({name for picks in each("picks") for name in picks})
+    pooled["picks"] = {name: sum(picks.get(name, 0) for picks in each("picks")) for name in names}
+    if first["parameter_change"] is not None:
+        pooled["parameter_change"] = float(np.mean(each("parameter_change")))
+    if first["clusters"] is not None and len(parts) > 1:
+        scaled = [np.array(own) / sum(own[1]) for own in each("clusters")]
+        pooled["clusters"] = np.hstack(scaled).tolist()
+    return pooled

@@ -1,0 +1,67 @@
+"""What a study runs on. A task travels whole to each worker, so it needs no shared disk."""
+
+import random
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from curricula.compositions import Curriculum
+from curricula.learner import Floats
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model to train. Both mappings give, by split, a label for each sample."""
+
+    make_learner: Callable[[int], Any]
+    groups: Mapping[str, Any] = field(default_factory=dict)  # such as grades, for the plots
+    clusters: Mapping[str, Any] = field(default_factory=dict)  # such as stories, for the intervals
+    # From the trained learner to each split's credits, if more is fitted before it can answer.
+    finish: Callable[[Any], Mapping[str, Floats]] | None = None
+
+    def fresh(self, seed: int) -> Any:
+        """The global generators are seeded too, so that every arm starts alike."""
+        random.seed(seed)
+        np.random.seed(seed)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed)
+        learner = self.make_learner(seed)
+        return self.fresh(seed) if torch is None and "torch" in sys.modules else learner
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A row of the table. With several `betas`, one is chosen on dev."""
+
+    name: str
+    plan: Curriculum
+    betas: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A run trains each of `parts` and pools their results, as for bAbI's twenty networks."""
+
+    name: str
+    identity: str  # a digest of its data and settings
+    parts: Sequence[Part]
+    arms: Sequence[Arm]
+    protocol: str
+    published: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # mean and error
+
+
+def splits_of(learner: Any) -> list[str]:
+    """Of dev and test, those that the learner has."""
+    if hasattr(learner, "splits"):
+        return [split for split in ("dev", "test") if split in learner.splits]
+    found = []
+    for split in ("dev", "test"):
+        try:
+            learner.evaluate(split)
+        except (KeyError, ValueError):
+            continue
+        found.append(split)
+    return found
