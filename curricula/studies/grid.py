@@ -48,14 +48,20 @@ def describe(
         "seeds": list(seeds),
         "tuning_seeds": list(TUNING_SEEDS),
         "flip": flip,
-        "tasks": [_task(task, seeds) for task in tasks],
+        "tasks": [_task(task, seeds, metric) for task in tasks],
     }
 
 
-def _task(task: Task, seeds: Sequence[int]) -> dict[str, Any]:
+def _task(task: Task, seeds: Sequence[int], metric: str) -> dict[str, Any]:
     learner = first_learner(task.parts[0], seeds)[1]
     if not (splits := splits_of(learner)):
         raise ValueError(f"{task.name} has neither a dev nor a test split to be judged on.")
+    try:
+        known = list(learner.evaluate(splits[0]))
+    except Exception:  # it may need training first; a wrong name will then fail each run
+        known = [metric]
+    if metric not in known:
+        raise ValueError(f"{task.name} has no metric {metric!r}; use one of {', '.join(known)}.")
     arms, skipped = [], {}
     for arm in task.arms:
         try:

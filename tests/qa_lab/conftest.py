@@ -1,6 +1,8 @@
 import json
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import qa_lab
 from qa_lab.cli import main
@@ -38,3 +40,10 @@ def refused(capsys):
         return line
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

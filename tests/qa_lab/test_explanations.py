@@ -1,11 +1,9 @@
 import csv
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import openpyxl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import qa_lab
 from qa_data.tables import write_table
@@ -83,13 +81,6 @@ def test_ask_in_the_terminal(refused, capsys, tmp_path):
     assert "\x1b" not in out
     assert "--index" in refused("ask", "default", *ASK)
     assert "not one of our pages" in refused("ask", "default", *ASK, "--html", tmp_path / "s.txt")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.mark.parametrize("width", [340, 1200])

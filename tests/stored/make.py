@@ -10,6 +10,7 @@ from pathlib import Path
 
 import qa_lab
 from latent_svm import LatentSSVM, storage
+from qa_lab import cli
 from retrieval import build_index
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
 from tests.neural import toys
@@ -57,6 +58,20 @@ def main(out, scratch):
         predictions = model.predict(model.read_questions(out / file))
         expected[name] = {"file": file, "answers": [[p.answer, p.confidence] for p in predictions]}
     (out / "expected.json").write_text(json.dumps(expected, indent=1) + "\n", "utf-8")
+
+    words = "study custom --features lexical --seeds 2 --set steps=3 --set beta=0.1,0.5"
+    cli.main(
+        [
+            *words.split(),
+            "--out",
+            str(out / "study"),
+            "--data",
+            str(SAMPLE),
+            "--curricula",
+            "none,random,spl-hard+ee",
+        ]
+    )
+    (out / "study/report.html").unlink()
 
     cases = {}
     for name in CONVEX + LATENT:

@@ -1,12 +1,15 @@
 """What an earlier version stored must open and answer as it did. See make.py."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import qa_lab
+from curricula import Study
 from latent_svm import LatentSSVM, storage
 from qa_lab.answerers import ANSWERERS
 from qa_lab.networks.story_model import NETWORKS
@@ -40,6 +43,14 @@ def test_models(folder):
 def test_estimators(folder):
     case = storage.read(folder.parents[1] / "estimator-cases")[folder.name]
     np.testing.assert_equal(LatentSSVM.load(folder).predict(case["X"]), case["predicted"])
+
+
+@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("*/study")), ids=short)
+def test_studies(folder, tmp_path):
+    Study(shutil.copytree(folder, tmp_path / "s")).report()
+    for name in ("runs.csv", "table.csv"):
+        then, now = (pd.read_csv(place / name) for place in (folder, tmp_path / "s"))
+        pd.testing.assert_frame_equal(now[then.columns], then)
 
 
 def test_every_kind_is_stored():

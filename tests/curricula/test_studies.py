@@ -1,0 +1,195 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from distributed import LocalCluster
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+
+from curricula import SklearnLearner, Study, TorchLearner, flip_labels, study, train
+from curricula import curriculum as plan
+from curricula.studies import grid
+
+NAMES = ["none", "random", "spl-mixed+ee"]
+SMALL = {"seeds": 3, "steps": 3, "beta": (0.1, 0.5), "verbose": False}
+RUNS = 3 * 3 + 2 * 2
+
+
+class Logged(SklearnLearner):
+    """Notes each run that it finishes. `trouble` strikes at seed 1, once if it is a death."""
+
+    def converge(self, weights):
+        if self.seed == 1 and self.trouble == "error":
+            raise MemoryError("<b>too big</b>")
+        if self.seed == 1 and self.trouble == "death" and not (self.log / "died").exists():
+            (self.log / "died").touch()
+            os._exit(9)
+        super().converge(weights)
+        if self.log:
+            with (self.log / "log").open("a") as file:
+                print(self.seed, file=file)
+
+
+def make(seed, flip=0.0, log=None, trouble=None, C=1.0):
+    X, y = make_classification(240, 8, n_informative=4, n_classes=3, random_state=0)
+    held = {"dev": (X[120:180], y[120:180]), "test": (X[180:], y[180:])}
+    model = LogisticRegression(C=C, max_iter=3)
+    own = Logged(model, X[:120], flip_labels(y[:120], flip, seed), seed=seed, **held)
+    own.seed, own.log, own.trouble = seed, log, trouble
+    return own
+
+
+def make_net(seed):
+    X, y = make_classification(200, 8, random_state=0)
+    net = torch.nn.Linear(8, 2)  # from the global generator
+    return TorchLearner(net, (X[:120], y[:120]), dev=(X[120:], y[120:]), epochs=2, seed=seed)
+
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def outcome(result):
+    return [{k: v for k, v in run.items() if "seconds" not in k} for run in result.runs]
+
+
+def finished(log):
+    return len((log / "log").read_text().split())
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return study(make, NAMES, out=tmp_path_factory.mktemp("plain"), **SMALL)
+
+
+def test_a_run_is_what_train_gives_and_beta_is_chosen_on_other_seeds(plain):
+    def trained(seed, beta):
+        train(own := make(seed), plan("spl-mixed+ee", steps=3, beta=beta), seed)
+        return own
+
+    def dev(beta):
+        return sum(trained(s, beta).evaluate("dev")["accuracy"] for s in grid.TUNING_SEEDS)
+
+    with (plain.folder / "runs.csv").open() as file:
+        *_, last = rows = list(csv.DictReader(file))
+    beta = max(SMALL["beta"], key=dev)
+    assert (len(rows), last["seed"], float(last["beta"])) == (9, "2", beta)
+    assert float(last["test_accuracy"]) == trained(2, beta).evaluate("test")["accuracy"]
+    records = [json.loads(path.read_text()) for path in (plain.folder / "runs").iterdir()]
+    assert [list(r["scores"]) for r in records if r["tuning"]] == [["dev"]] * 4
+
+
+def test_nothing_is_repeated_until_data_settings_or_method_change(tmp_path, monkeypatch):
+    def more(learner=None, **changes):
+        before = finished(tmp_path) if (tmp_path / "log").exists() else 0
+        maker = partial(make, log=tmp_path, **learner or {})
+        study(maker, ["none"], out=tmp_path / "s", **SMALL | changes)
+        return finished(tmp_path) - before
+
+    assert [more(), more(), more(seeds=4), more(steps=2), more(flip=0.2), more({"C": 2})] == [
+        3,
+        0,
+        1,
+        3,
+        3,
+        3,
+    ]
+    monkeypatch.setattr(grid, "METHOD", grid.METHOD + 1)
+    assert more() == 3
+
+
+def test_data_that_the_function_loads_is_part_of_the_key(tmp_path):
+    def load(seed):
+        X = np.load(tmp_path / "X.npy")
+        return SklearnLearner(
+            LogisticRegression(), X, np.arange(20) % 2, dev=(X, np.arange(20) % 2)
+        )
+
+    for scale in (0, 1):
+        np.save(tmp_path / "X.npy", scale * np.eye(20))
+        result = study(load, ["none"], out=tmp_path / "s", **SMALL)
+        assert result.table[0]["mean"] == 0.5 + scale / 2
+
+
+def test_a_killed_study_resumes(plain, tmp_path):
+    code = (
+        "import sys, pathlib; from tests.curricula.test_studies import *\n"
+        "log = pathlib.Path(sys.argv[1])\n"
+        "study(partial(make, log=log, trouble='death'), NAMES, out=log / 's', **SMALL)"
+    )
+    words = [sys.executable, "-c", code, tmp_path]
+    assert subprocess.run(words).returncode == 9
+    assert Counter(run["status"] for run in Study(tmp_path / "s").runs) == {"done": 2, "waiting": 7}
+    result = study(partial(make, log=tmp_path, trouble="death"), NAMES, out=tmp_path / "s", **SMALL)
+    assert (outcome(result), finished(tmp_path)) == (outcome(plain), RUNS)
+
+
+def test_a_failed_run_is_shown_and_stops_no_other(tmp_path):
+    with pytest.warns(UserWarning, match="3 runs failed"):
+        result = study(partial(make, trouble="error"), NAMES, out=tmp_path, **SMALL)
+    assert [run["status"] for run in result.runs] == ["done", "failed", "done"] * 3
+    assert "3 of 9 runs failed" in str(result)
+    assert "MemoryError: &lt;b&gt;too big" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_shards_give_the_same_and_repeat_nothing(plain, tmp_path):
+    for k in (1, 2, 3):
+        result = study(
+            partial(make, log=tmp_path), NAMES, out=tmp_path / "s", shard=f"{k}/3", **SMALL
+        )
+        assert (finished(tmp_path) < RUNS) == (k < 3)
+    assert (outcome(result), finished(tmp_path)) == (outcome(plain), RUNS)
+
+
+def test_processes_give_the_same_and_a_crash_costs_one_run(plain, tmp_path):
+    maker = partial(make, log=tmp_path, trouble="death")
+    with pytest.warns(UserWarning, match="1 runs failed.*process died"):
+        study(maker, NAMES, out=tmp_path / "s", jobs=2, **SMALL)
+    result = study(maker, NAMES, out=tmp_path / "s", **SMALL)
+    assert (outcome(result), finished(tmp_path)) == (outcome(plain), RUNS)
+
+
+def test_killing_a_dask_worker_loses_no_run_and_doubles_none(plain, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **local) as cluster:
+        maker, address = partial(make, log=tmp_path, trouble="death"), cluster.scheduler_address
+        result = study(maker, NAMES, out=tmp_path / "s", scheduler=address, **SMALL)
+    assert (tmp_path / "died").exists()
+    assert outcome(result) == outcome(plain)
+    assert len(list((tmp_path / "s/runs").iterdir())) == RUNS == finished(tmp_path)
+
+
+def test_arms_start_alike_even_from_the_global_generator(tmp_path):
+    first, again = (study(make_net, ["none", "ca"], out=tmp_path / k, **SMALL) for k in "ab")
+    assert outcome(first) == outcome(again)
+    assert len({run["objective"] for run in first.runs}) == 6
+    assert "no test split" in str(first)
+
+
+def test_flipped_labels():
+    y = np.array(list("abc") * 20)
+    assert (flip_labels(y, 0.25, 0) != y).sum() == 15
+    assert (flip_labels(y, 0.25, 0) != flip_labels(y, 0.25, 1)).any()
+
+
+def test_refusals(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    for learner, names, options, message in [
+        (make, NAMES, {"out": tmp_path}, "not empty"),
+        (make, ["nonee"], {}, "did you mean none"),
+        (make, ["random@0.5"], {}, "fix a beta"),
+        (make, NAMES, {"shard": "4/3"}, "I/N"),
+        (make_net, NAMES, {"flip": 0.1}, "parameter flip"),
+        (make, NAMES, {"metric": "f1"}, "no metric 'f1'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            study(learner, names, **{"out": tmp_path / "s"} | options)
+    with pytest.warns(UserWarning, match="ffdb is left out"):
+        assert len(study(make, ["none", "ffdb"], out=tmp_path / "s", **SMALL).runs) == 3
