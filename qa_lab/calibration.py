@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from latent_svm.arrays import Floats, Ints
-from qa_lab.confidence import probabilities
+from qa_lab.confidence import Curve
 from qa_lab.metrics import credit
 
 _BINS, _DRAWS = 10, 1000
 
 
-def calibration(scores: Sequence[Floats], answers: Ints, temperature: float) -> dict[str, Any]:
+def calibration(scores: Sequence[Floats], answers: Ints, curve: Curve) -> dict[str, Any]:
     """The error is the mean gap between confidence and accuracy in bins of equal mass.
 
     `error_if_perfect` is its 95% range if every answer were right with just its confidence.
     """
-    chances = [probabilities(row, temperature) for row in scores]
+    chances = [curve.probabilities(row) for row in scores]
     confidence, right = np.array([p.max() for p in chances]), credit(scores, answers)[0]
     order = np.argsort(-confidence, kind="stable")
     confidence, right, n = confidence[order], right[order], len(order)

@@ -17,7 +17,7 @@ from qa_lab import indexes
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.calibration import calibration
-from qa_lab.confidence import probabilities
+from qa_lab.confidence import Curve
 from qa_lab.explanations import Explanation, explanation_of
 from qa_lab.metrics import TIE, answers_of, summarise
 from qa_lab.model import Model, Prediction, Stored, quoted
@@ -36,10 +36,10 @@ class ChoiceModel(Model):
     question_type = Question
 
     def __init__(
-        self, answerer: Answerer, source: Source, temperature: float, report: dict[str, Any]
+        self, answerer: Answerer, source: Source, curve: Curve, report: dict[str, Any]
     ) -> None:
         super().__init__(answerer.settings, source, report)
-        self._answerer, self._temperature = answerer, temperature
+        self._answerer, self._curve = answerer, curve
 
     def _predict(self, questions: Sequence[Question]) -> list[Choice]:
         return self.choices(questions, self._read(questions))
@@ -66,13 +66,13 @@ class ChoiceModel(Model):
 
     def summary(self, questions: Sequence[Question], readings: Sequence[Reading]) -> dict[str, Any]:
         scores = [reading.scores for reading in readings]
-        trust = calibration(scores, answers_of(questions), self._temperature)
+        trust = calibration(scores, answers_of(questions), self._curve)
         return summarise(questions, scores) | {"calibration": trust}
 
     def _state(self, folder: Path) -> tuple[dict[str, Any], Mapping[str, Array]]:
         (entries, arrays), index = self._answerer.state(), self._answerer.index
         place = index and indexes.whereabouts(index, folder)
-        return {"index": place, "temperature": self._temperature} | entries, arrays
+        return {"index": place} | self._curve._asdict() | entries, arrays
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
@@ -87,7 +87,8 @@ class ChoiceModel(Model):
                 f"The model {path} needs the {settings.features} tier: {error}"
             ) from None
         answerer.restore(entries, arrays)
-        return cls(answerer, source, float(entries["temperature"]), entries["report"])
+        curve = Curve(float(entries["temperature"]), float(entries["power"]))
+        return cls(answerer, source, curve, entries["report"])
 
     def _read(self, questions: Sequence[Question]) -> list[Reading]:
         readings = self._answerer.read(self._answerer.prepare(questions))
@@ -103,7 +104,7 @@ class ChoiceModel(Model):
     def _prediction(
         self, question: Question, reading: Reading, choice: int, documents: list[Document]
     ) -> Choice:
-        confidence = float(probabilities(reading.scores, self._temperature)[choice])
+        confidence = float(self._curve.probabilities(reading.scores)[choice])
         found = bool((reading.snippets[..., 0] >= 0).any())  # for any option
         spans = reading.snippets[choice].tolist()
         return Choice(

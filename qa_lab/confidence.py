@@ -1,29 +1,41 @@
-"""From option scores to probabilities: a softmax at one fitted temperature."""
+"""From option scores to probabilities: p is proportional to exp(-gap ** power / temperature).
+
+The gap is an option's distance from the best. At power 1 this is the softmax. A max-margin model
+wants less: small leads mean more than the softmax allows, and large ones less.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 
 from latent_svm.arrays import Floats, Ints
 
 
-def probabilities(scores: Floats, temperature: float) -> Floats:
-    odds = np.exp((scores - scores.max()) / temperature)
-    return np.asarray(odds / odds.sum())
+class Curve(NamedTuple):
+    temperature: float = 1.0
+    power: float = 1.0
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Along the last axis."""
+        gaps = scores.max(axis=-1, keepdims=True) - scores
+        odds = np.exp(-(gaps**self.power) / self.temperature)
+        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
-def fit_temperature(scores: Sequence[Floats], answers: Ints) -> float:
-    """The likeliest on held-out scores. A standard normal prior on its log steadies small sets."""
+def fit_curve(scores: Sequence[Floats], answers: Ints, bends: bool = True) -> Curve:
+    """The likeliest on held-out scores. Normal priors on the logarithms steady small sets."""
     if not len(answers):
-        return 1.0
-    table = np.full((len(scores), max(map(len, scores))), -np.inf)
-    for row, values in zip(table, scores, strict=True):
-        row[: len(values)] = values - values.max()
+        return Curve()
+    gaps = np.full((len(scores), max(map(len, scores))), np.inf)
+    for row, values in zip(gaps, scores, strict=True):
+        row[: len(values)] = values.max() - values
 
-    def loss(log_temperature: float) -> float:
-        scaled = table / np.exp(log_temperature)
-        surprise = np.log(np.exp(scaled).sum(axis=1)) - scaled[np.arange(len(table)), answers]
-        return float(surprise.sum() + 0.5 * log_temperature**2)
+    def loss(logs: Floats) -> float:
+        scaled = gaps ** np.exp(logs[1]) / np.exp(logs[0])
+        surprise = np.log(np.exp(-scaled).sum(axis=1)) + scaled[np.arange(len(gaps)), answers]
+        return float(surprise.sum() + 0.5 * logs[0] ** 2 + 0.5 * (logs[1] / 0.3) ** 2)
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-6, 6), method="bounded").x))
+    bounds = [(-6, 6), (-1.5, 1) if bends else (0, 0)]
+    return Curve(*np.exp(minimize(loss, np.zeros(2), bounds=bounds).x).tolist())

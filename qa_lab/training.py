@@ -19,7 +19,7 @@ from qa_lab.answer_tables import answer_rows, doubts_first
 from qa_lab.answerers import answerer_for
 from qa_lab.answerers.base import Answerer
 from qa_lab.choice_model import ChoiceModel, evidence_kinds
-from qa_lab.confidence import fit_temperature
+from qa_lab.confidence import fit_curve
 from qa_lab.fitting import check_curriculum, fit
 from qa_lab.indexes import index_of
 from qa_lab.metrics import answers_of, credit
@@ -106,7 +106,7 @@ def train(
     held = (
         ([reading.scores for reading in unseen], answers) if unseen else (scores[n:], answers[n:])
     )
-    model = ChoiceModel(answerer, source, fit_temperature(*held), summary | report)
+    model = ChoiceModel(answerer, source, fit_curve(*held), summary | report)
     if unseen:
         model.report["cross_validation"] = model.summary(questions, unseen)
         model._out_of_fold = doubts_first(answer_rows(questions, model.choices(questions, unseen)))

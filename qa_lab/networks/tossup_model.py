@@ -16,7 +16,7 @@ from neural.devices import device_named
 from qa_data.corpus.sections import sentence_spans
 from qa_data.errors import InputError
 from qa_data.quizbowl import Tossup, read_pages, spelt_alike, title_key
-from qa_lab.confidence import fit_temperature
+from qa_lab.confidence import fit_curve
 from qa_lab.curriculum_runs import plan_for, wants_curriculum
 from qa_lab.metrics import tally
 from qa_lab.model import Prediction, Stored
@@ -122,7 +122,8 @@ class TossupModel(base.NetworkModel):
             if k >= 0
         ]
         rows = [(row, k) for tables, k in known for row in tables[self.settings.model]]
-        self._temperature = fit_temperature([r for r, _ in rows], np.array([k for _, k in rows]))
+        truth = np.array([k for _, k in rows])
+        self._temperature = fit_curve([row for row, _ in rows], truth, bends=False).temperature
 
     def _evaluate(self, questions: Sequence[Tossup]) -> dict[str, Any]:
         base.check_answered(questions)

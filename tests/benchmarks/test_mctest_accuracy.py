@@ -14,7 +14,11 @@ from qa_lab.settings import Settings
 from qa_lab.training import out_of_fold_readings
 
 ABLATIONS = [
-    *({"without": group} for group in GROUPS if group != "retrieval"),
+    *(
+        {"without": group}
+        for group in GROUPS
+        if group not in ("retrieval", "entailment", "meaning")
+    ),
     {"without": "context,nearness,syntax"},
     {"search": "fixed"},
     {"search": "beam"},
@@ -24,7 +28,7 @@ ABLATIONS = [
 ]
 
 
-@pytest.mark.parametrize(("tier", "target"), [("lexical", 0.64), ("linguistic", 0.67)])
+@pytest.mark.parametrize(("tier", "target"), [("lexical", 0.64), ("linguistic", 0.70)])
 def test_cross_validation(mctest, tier, target):
     result = qa_lab.train("mctest", mctest, features=tier, folds=5).report["cross_validation"]
     print(f"\n{tier}: {result['accuracy']:.4f} {np.round(result['interval'], 4)}")

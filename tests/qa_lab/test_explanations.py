@@ -9,6 +9,7 @@ import qa_lab
 from qa_data.tables import write_table
 from qa_lab.calibration import calibration
 from qa_lab.cli import main
+from qa_lab.confidence import Curve, fit_curve
 from retrieval import build_index
 from tests.retrieval.textbook import write_book, write_questions
 
@@ -147,12 +148,20 @@ def test_out_of_fold_rows_put_confident_disagreements_first(sample, tmp_path):
     assert 1 - len(wrong) / len(rows) == pytest.approx(accuracy, abs=0.03)
 
 
+def test_the_curve_of_confidence_is_recovered():
+    rng, true = np.random.default_rng(0), Curve(0.5, 0.6)
+    scores = rng.normal(size=(5000, 4))
+    answers = (np.log(true.probabilities(scores)) + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    assert fit_curve(scores, answers) == pytest.approx(true, abs=0.05)
+    assert fit_curve(scores, answers, bends=False).power == 1
+
+
 def test_calibration_tells_true_confidences_from_inflated_ones():
     rng = np.random.default_rng(0)
     scores = 2 * rng.normal(size=(2000, 4))
     answers = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
-    true, inflated = (calibration(scores, answers, temperature) for temperature in (1, 0.5))
+    true, inflated = (calibration(scores, answers, Curve(temperature)) for temperature in (1, 0.5))
     assert true["error"] < true["error_if_perfect"][1] < inflated["error"]
     assert true["accuracy_at_coverage"]["0.5"] > true["accuracy_at_coverage"]["0.8"]
-    coin = calibration(np.log([[0.8, 0.2]] * 2), np.array([0, 1]), 1)
+    coin = calibration(np.log([[0.8, 0.2]] * 2), np.array([0, 1]), Curve())
     assert (coin["brier"], coin["error"]) == pytest.approx(((0.08 + 1.28) / 2, (0.2 + 0.8) / 2))

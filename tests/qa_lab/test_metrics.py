@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import ndcg_score
 
-from qa_lab.confidence import fit_temperature, probabilities
+from qa_lab.confidence import Curve, fit_curve
 from qa_lab.metrics import credit, interval
 
 
@@ -35,5 +35,5 @@ def test_interval_covers_when_stories_differ():
 def test_temperature_is_recovered():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3000, 4))
-    answers = np.array([rng.choice(4, p=probabilities(row, 0.5)) for row in scores])
-    assert fit_temperature(scores, answers) == pytest.approx(0.5, rel=0.1)
+    answers = np.array([rng.choice(4, p=Curve(0.5).probabilities(row)) for row in scores])
+    assert fit_curve(scores, answers, bends=False).temperature == pytest.approx(0.5, rel=0.1)
