@@ -86,7 +86,7 @@ def _explain(error: Exception) -> tuple[int, str]:
         return 2, str(error)
     if isinstance(error, typer.TyperException):
         return 2, f"{error.format_message().rstrip('.')}; see lsvm --help."
-    if isinstance(error, FloatingPointError):
+    if isinstance(error, FloatingPointError | ConnectionError):
         return 1, str(error)
     if isinstance(error, OSError):
         place = f" at {error.filename}" if error.filename else ""

@@ -25,6 +25,7 @@ def main() -> None:
     wanted = setup["options"]["install_requires"].split()
     for extra in parser.parse_args().extras:
         wanted += setup["options.extras_require"][extra].split()
+    wanted = [name for name in wanted if not name.startswith("pyserini")]  # pure Python, no wheel
     failures = 0
     for (name, tags), python in itertools.product(PLATFORMS.items(), PYTHONS):
         with tempfile.TemporaryDirectory() as target:

@@ -35,6 +35,7 @@ def study(
     groups: Mapping[str, Any] | None = None,
     clusters: Mapping[str, Any] | None = None,
     lower_is_better: bool | None = None,
+    version: str = "",
     verbose: bool = True,
     **options: Any,
 ) -> Study:
@@ -53,6 +54,7 @@ def study(
     beta : for names with +ee; of several, one is chosen on dev with two other seeds.
     groups : for "train" and "test", a label for each sample, by which progress is plotted.
     clusters : for "test", a label shared by samples that are not independent.
+    version : change it to run everything again, after a change that the key cannot see.
     options : for `curriculum`, such as `steps` and `budget`.
     """
     place, folder, chosen = Placement(jobs, scheduler, shard), Folder(Path(out)), seeds_of(seeds)
@@ -69,7 +71,7 @@ def study(
     if len(paces) > 1:
         warnings.warn("The curricula differ in pace, so they get unequal training.", stacklevel=2)
     protocol = "quick" if {pace[:4] for pace in paces} == {("linear", 20, None, None)} else "custom"
-    task = own_task(name, make_learner, arms, protocol, chosen, flip, groups, clusters)
+    task = own_task(name, make_learner, arms, protocol, chosen, flip, groups, clusters, version)
     conduct([task], describe([task], chosen, metric, flip, lower_is_better), folder, place, verbose)
     result = reported(folder.path)
     if failed := [run for run in result.runs if run["error"]]:

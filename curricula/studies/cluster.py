@@ -1,7 +1,11 @@
 """Runs on a Dask cluster. Results come back to the caller, who alone writes the folder."""
 
+import logging
 import uuid
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
@@ -22,6 +26,11 @@ def _work(study: str, metric: str, run: Run) -> Record:
     return perform_held(get_worker().plugins[study].held, metric, run)
 
 
+def _plain(record: logging.LogRecord) -> bool:
+    """The client logs tracebacks for a lost connection, which we report in a sentence."""
+    return not record.exc_info
+
+
 class Cluster:
     def __init__(self, tasks: Mapping[str, Task], metric: str, address: str) -> None:
         self._name, self._metric, plugin = (
@@ -29,6 +38,7 @@ class Cluster:
             metric,
             _Tasks(packed(tasks)),
         )
+        logging.getLogger("distributed.client").addFilter(_plain)
         try:
             self._client = Client(address, timeout=15, set_as_default=False)
         except OSError:
@@ -36,6 +46,8 @@ class Cluster:
                 f"No Dask scheduler answers at {address}; start one with dask scheduler."
             ) from None
         self._client.register_plugin(plugin, name=self._name)
+        if not self._client.nthreads():
+            warnings.warn(f"{address} has no workers yet; the study waits for one.", stacklevel=2)
 
     def results(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
         futures = {
@@ -48,6 +60,10 @@ class Cluster:
             run = futures.pop(future)
             try:
                 record = future.result()
+            except CancelledError:
+                raise ConnectionError(
+                    "The Dask scheduler was lost; run the same command again to resume."
+                ) from None
             except KilledWorker:
                 record = failure("It killed several workers, perhaps for lack of memory.")
             future.release()  # or a worker's death would have it run again
@@ -55,5 +71,7 @@ class Cluster:
 
     def close(self) -> None:
         if self._client.status == "running":
-            self._client.unregister_worker_plugin(self._name)
+            with suppress(OSError):
+                self._client.unregister_worker_plugin(self._name)
         self._client.close()
+        logging.getLogger("distributed.client").removeFilter(_plain)

@@ -1,30 +1,51 @@
 """A digest of any object's content, the same in every process."""
 
+import argparse
+import dataclasses
 import functools
 import hashlib
 import inspect
 import pickle
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from types import CodeType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from curricula.studies.own_code import is_own
 
-def fingerprint(thing: Any, own_module: str | None = None) -> str:
-    """Functions and classes count by their name, and those of `own_module` also by their source."""
+_DATA = (int, float, str, bytes, tuple, list, set, Mapping, SimpleNamespace, argparse.Namespace)
+_CHANGES = (
+    r"\b{0}(\[.*\]|\.\w+)? *[-+|]=|\b{0}\[.*\] *=[^=]|\b{0}\.(append|add|extend|update|pop)\("
+    r"|(global|nonlocal) .*\b{0}\b"
+)
+
+
+def fingerprint(thing: Any) -> str:
+    """A library's code counts by its name. A user's counts by its text and by what it refers to."""
     digest = hashlib.sha256()
-    for piece in _pieces(thing, own_module, {}):
+    for piece in _pieces(thing, {}):
         digest.update(len(piece).to_bytes(8) + piece)
     return digest.hexdigest()[:24]
 
 
-def _pieces(thing: Any, own: str | None, seen: dict[int, Any]) -> Iterator[bytes]:
+def attributes(thing: Any) -> dict[str, Any]:
+    """A library's slots are passed over, since they often cache what was last asked for."""
+    kinds = (kind for kind in type(thing).__mro__ if is_own(kind.__module__))
+    slots = (member for kind in kinds for member in vars(kind).values())
+    names = [slot.__name__ for slot in slots if inspect.ismemberdescriptor(slot)]
+    held = {n: getattr(thing, n) for n in names if not n.startswith("__") and hasattr(thing, n)}
+    return held | dict(getattr(thing, "__dict__", {}))
+
+
+def _pieces(thing: Any, seen: dict[int, Any]) -> Iterator[bytes]:
     thing = thing.item() if isinstance(thing, np.number | np.bool_ | np.str_) else thing
     if thing is None or isinstance(thing, bool | int | float | str | bytes):
         yield repr(thing).encode()
         return
-    if id(thing) in seen:  # inside itself
+    if id(thing) in seen:  # inside itself, or code that was met before
         return
     seen[id(thing)] = thing
     yield type(thing).__qualname__.encode()
@@ -32,12 +53,13 @@ def _pieces(thing: Any, own: str | None, seen: dict[int, Any]) -> Iterator[bytes
         yield f"{thing.dtype} {thing.shape}".encode()
         yield thing.tobytes()
     else:
-        for part in _content(thing, own):
-            yield from _pieces(part, own, seen)
-    del seen[id(thing)]
+        for part in _code(thing) if _is_code(thing) else _content(thing):
+            yield from _pieces(part, seen)
+    if not _is_code(thing):
+        del seen[id(thing)]
 
 
-def _content(thing: Any, own: str | None) -> list[Any]:
+def _content(thing: Any) -> list[Any]:
     if isinstance(thing, np.ndarray):
         return [thing.tolist()]
     if isinstance(thing, Mapping):
@@ -45,29 +67,57 @@ def _content(thing: Any, own: str | None) -> list[Any]:
     if isinstance(thing, list | tuple):
         return list(thing)
     if isinstance(thing, set | frozenset):
-        return sorted(fingerprint(part, own) for part in thing)
+        return sorted(map(fingerprint, thing))
     if isinstance(thing, functools.partial):
         return [thing.func, thing.args, thing.keywords]
-    if inspect.ismodule(thing):
-        return [thing.__name__]
-    if inspect.isclass(thing) or inspect.isroutine(thing):
-        return [getattr(thing, "__qualname__", ""), _source(thing, own)]
+    if isinstance(thing, CodeType):
+        return [thing.co_code, thing.co_consts, thing.co_names]
     if hasattr(thing, "detach") and hasattr(thing, "layout"):  # a torch tensor
         plain = thing.detach().cpu().to_dense()
         return [(plain.double() if plain.is_floating_point() else plain).numpy()]
     if hasattr(thing, "to_numpy"):  # a data frame
         return [list(getattr(thing, "columns", ())), thing.to_numpy()]
-    if getattr(thing, "__dict__", None):
-        return [_source(type(thing), own), vars(thing)]
+    if held := attributes(thing):
+        return [type(thing), held]
     with suppress(Exception):  # a lock or a handle, say, which holds no data
-        return [pickle.dumps(thing, 4)]
+        return [type(thing), None if is_own(type(thing).__module__) else pickle.dumps(thing, 4)]
     return []
 
 
-def _source(code: Any, own: str | None) -> Any:
-    if own is None or getattr(code, "__module__", None) != own:
-        return None
-    with suppress(OSError, TypeError):
-        return inspect.getsource(code)
-    compiled = getattr(code, "__code__", None)  # typed at a prompt
-    return compiled and [compiled.co_code, [c for c in compiled.co_consts if not inspect.iscode(c)]]
+def _is_code(thing: Any) -> bool:
+    return inspect.ismodule(thing) or inspect.isclass(thing) or inspect.isroutine(thing)
+
+
+def _code(thing: Any) -> list[Any]:
+    name = getattr(thing, "__qualname__", None) or getattr(thing, "__name__", "")
+    if not is_own(name if inspect.ismodule(thing) else getattr(thing, "__module__", None)):
+        return [name]
+    if inspect.isclass(thing):
+        members = {k: v for k, v in vars(thing).items() if k[:2] != "__" or inspect.isfunction(v)}
+        members = {k: getattr(v, "fget", getattr(v, "__func__", v)) for k, v in members.items()}
+        return [name, thing.__bases__, {k: v for k, v in members.items() if _counts(v)}]
+    thing, source = inspect.unwrap(getattr(thing, "__func__", thing)), ""
+    with suppress(OSError, TypeError):  # typed at a prompt
+        source = inspect.getsource(thing)
+    if not inspect.isfunction(thing):
+        return [name, source]
+    known = {n: thing.__globals__[n] for n in _names(thing.__code__) if n in thing.__globals__}
+    for free, cell in zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not bound yet
+            known[free] = cell.cell_contents
+    # What the function itself changes, such as a log or a counter, is no setting.
+    used = {
+        n: v for n, v in known.items() if _counts(v) and not re.search(_CHANGES.format(n), source)
+    }
+    return [name, source or thing.__code__, thing.__defaults__, thing.__kwdefaults__, used]
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (part for part in code.co_consts if isinstance(part, CodeType))
+    return [*code.co_names, *(name for part in inner for name in _names(part))]
+
+
+def _counts(value: Any) -> bool:
+    """Code and plain data do. A logger or a connection does not."""
+    plain = isinstance(value, _DATA) or dataclasses.is_dataclass(value)
+    return plain or _is_code(value) or hasattr(value, "shape")

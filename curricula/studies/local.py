@@ -2,36 +2,26 @@
 
 import os
 import sys
-import sysconfig
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from curricula.studies.own_task import module_of
+from curricula.studies.own_code import is_own
 from curricula.studies.runs import Record, Run, failure, perform
 from curricula.studies.tasks import Task
 
-_OURS = ("curricula", "latent_svm", "qa_lab")
 _held: list[Any] = []  # in a worker: the tasks, packed until their first use
 
 
 def packed(tasks: Mapping[str, Task]) -> bytes:
-    """With the code of the user's own module, which a worker may be unable to import."""
-    names = {module_of(part.make_learner) or "" for t in tasks.values() for part in t.parts}
-    installed = [Path(sysconfig.get_path(kind)) for kind in ("purelib", "platlib", "stdlib")]
-    own = [
-        module
-        for name in names - cloudpickle.list_registry_pickle_by_value()
-        if name.partition(".")[0] not in _OURS
-        and (file := getattr(module := sys.modules.get(name), "__file__", None))
-        and not any(map(Path(file).is_relative_to, installed))
-    ]
+    """With the code of the user's own modules, which a worker may be unable to import."""
+    names = set(sys.modules) - cloudpickle.list_registry_pickle_by_value() - {"__main__"}
+    own = [m for name in names if is_own(name) and (m := sys.modules[name]).__name__ == name]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -102,7 +92,7 @@ class Processes:
                 idle.append(slot)
                 try:
                     record = future.result()
-                except (BrokenProcessPool, SystemExit):
+                except BrokenProcessPool:
                     self._pools[slot].shutdown(kill_workers=True)
                     self._pools[slot] = self._pool()
                     record = failure("Its process died, perhaps for lack of memory.")

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from curricula.studies.fingerprints import fingerprint
-from curricula.studies.tasks import Arm, Part, Task
+from curricula.learner import offers
+from curricula.studies.fingerprints import attributes, fingerprint
+from curricula.studies.tasks import Arm, Part, Task, splits_of
 
 
 def own_task(
@@ -19,9 +20,9 @@ def own_task(
     flip: float,
     groups: Mapping[str, Any] | None = None,
     clusters: Mapping[str, Any] | None = None,
+    version: str = "",
 ) -> Task:
-    """Its identity is the function's source and the content of a fresh learner, data and all."""
-    module = module_of(make_learner)
+    """Its identity is the function's code and the content of a fresh learner, data and all."""
     if flip and "flip" not in inspect.signature(make_learner).parameters:
         raise ValueError(
             "To flip labels, make_learner needs a parameter flip; "
@@ -29,9 +30,10 @@ def own_task(
         )
     maker = partial(make_learner, flip=flip) if flip else make_learner
     part = Part(maker, groups or {}, clusters or {})
-    seed, learner = first_learner(part, seeds)
+    seed, learner = first_learner(part, [0, *seeds])
+    _check_labels(part, learner)
     one, other = (
-        {key: fingerprint(value, module) for key, value in getattr(own, "__dict__", {}).items()}
+        {key: fingerprint(value) for key, value in attributes(own).items()}
         for own in (learner, part.fresh(seed))
     )
     if unsteady := [key for key in one if one[key] != other.get(key)]:
@@ -41,14 +43,17 @@ def own_task(
             stacklevel=3,
         )
     steady = {key: mark for key, mark in one.items() if key not in unsteady}
-    content = [maker, type(learner), steady, part.groups, part.clusters]
-    return Task(name, fingerprint(content, module), [part], arms, protocol)
+    content = [maker, type(learner), steady, part.groups, part.clusters, version]
+    return Task(name, fingerprint(content), [part], arms, protocol)
 
 
-def module_of(function: Any) -> str | None:
-    while isinstance(function, partial):
-        function = function.func
-    return getattr(function, "__module__", None)
+def _check_labels(part: Part, learner: Any) -> None:
+    for name, given in (("groups", part.groups), ("clusters", part.clusters)):
+        for split, labels in given.items():
+            if split not in ("train", *splits_of(learner)) or not offers(learner, "credits"):
+                raise ValueError(f"{name} needs a learner with credits() and a {split!r} split.")
+            if len(labels) != len(learner.credits(split)):
+                raise ValueError(f"{name}[{split!r}] must have a label for each of its samples.")
 
 
 def first_learner(part: Part, seeds: Sequence[int]) -> tuple[int, Any]:

@@ -1,7 +1,8 @@
 """A task's plots, among them the paper's Figures 2 to 4. Each is None if it would be empty."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,39 @@ from curricula.studies.results import BASELINES, overlaps
 from curricula.studies.runs import Record
 
 Done = Mapping[str, list[Record]]  # by arm
-_FAVOURED = (
-    "none",
-    "random",
-    "spl-mixed",
-    "ensemble",
-    "ensemble+ee",
-    "ensemble+iw+ee",
-    "hardest-first",
-)
+_FAVOURED = "none random ensemble+iw+ee spl-mixed ensemble+ee ensemble hardest-first fixed"
+_MOST_GROUPS = 10
 _CONTROLS = {"none": {"color": "black"}, "random": {"color": "grey", "linestyle": "--"}}
 
 
 def _figure(panels: int, height: float = 3.2, **shared: Any) -> tuple[Figure, Any]:
-    figure = Figure((min(9.0, 3.0 + 3.0 * panels), height), layout="constrained")
-    return figure, figure.subplots(1, panels, squeeze=False, **shared)[0]
+    rows = -(-panels // 4)
+    figure = Figure((min(9.0, 3.0 + 3.0 * panels), rows * height), layout="constrained")
+    axes = figure.subplots(rows, -(-panels // rows), squeeze=False, **shared).ravel()
+    for spare in axes[panels:]:
+        spare.remove()
+    return figure, axes[:panels]
 
 
 def _chosen(done: Done, field: str, most: int, without: str = "") -> list[str]:
     """More lines than this could not be told apart."""
     names = [name for name, own in done.items() if own and own[0][field] and name != without]
-    kept = sorted(names, key=lambda name: name not in _FAVOURED)[:most]
-    return [name for name in names if name in kept]
+    return [name for name in names if name in _by_favour(names)[:most]]
+
+
+def _by_favour(names: Iterable[str]) -> list[str]:
+    favoured = _FAVOURED.split()
+    return sorted(names, key=lambda name: [*favoured, name].index(name))
+
+
+def _style(done: Done, name: str) -> dict[str, str]:
+    """The same in every plot."""
+    others = _by_favour(arm for arm in done if arm not in _CONTROLS)
+    return _CONTROLS.get(name) or {"color": f"C{others.index(name) % 10}"}
+
+
+def _in_order(groups: Iterable[str]) -> list[str]:
+    return sorted(groups, key=lambda g: re.sub(r"\d+", lambda n: n[0].zfill(9), g))[:_MOST_GROUPS]
 
 
 def _finish(figure: Figure, axes: Any, x: str, y: str) -> Figure:
@@ -73,7 +85,7 @@ def learning_curves(done: Done, scale: float, metric: str) -> Figure | None:
     for name in names:
         curve = [np.mean(step) for step in zip(*(r["curve"] for r in done[name]), strict=False)]
         steps = np.arange(1, len(curve) + 1)
-        axes[0].plot(steps, scale * np.array(curve), label=name, **_CONTROLS.get(name, {}))
+        axes[0].plot(steps, scale * np.array(curve), label=name, **_style(done, name))
     return _finish(figure, axes, "Step", f"Dev {metric}")
 
 
@@ -107,18 +119,19 @@ def change_against_beta(done: Done, trials: Done) -> Figure | None:
     for name, points in lines.items():
         betas, values = zip(*sorted(points.items()), strict=True)
         errors = [np.std(own, ddof=1) / len(own) ** 0.5 if len(own) > 1 else 0 for own in values]
-        axes[0].errorbar(betas, list(map(np.mean, values)), errors, marker="o", label=name)
+        style = _style(done, next(arm for arm in done if arm.partition("@")[0] == name))
+        axes[0].errorbar(betas, list(map(np.mean, values)), errors, marker="o", label=name, **style)
     return _finish(figure, axes, "Beta", "Summed relative change")
 
 
 def picks_by_group(done: Done) -> Figure | None:
     """Figure 3."""
-    if not (names := _chosen(done, "admitted_by_group", 4, without="none")):
+    if not (names := _chosen(done, "admitted_by_group", 8, without="none")):
         return None
     figure, axes = _figure(len(names), 2.8, sharey=True)
     sizes = done[names[0]][0]["admitted_by_group"][-1]
     for panel, name in zip(axes, names, strict=True):
-        for group, size in list(sizes.items())[:10]:
+        for group, size in ((group, sizes[group]) for group in _in_order(sizes)):
             counts = [[step.get(group, 0) for step in r["admitted_by_group"]] for r in done[name]]
             shares = 100 * np.mean(counts, axis=0) / size
             panel.plot(np.arange(1, len(shares) + 1), shares, label=f"{group} ({size})")
@@ -128,15 +141,15 @@ def picks_by_group(done: Done) -> Figure | None:
 
 def accuracy_by_group(done: Done) -> Figure | None:
     """Figure 4."""
-    if not (names := _chosen(done, "test_by_group", 5)):
+    if not (names := _chosen(done, "test_by_group", 6)):
         return None
-    groups = list(next(iter(done[names[0]][0]["test_by_group"].values())))[:4]
+    groups = _in_order(next(iter(done[names[0]][0]["test_by_group"].values())))
     figure, axes = _figure(len(groups), 2.8, sharey=True)
     for panel, group in zip(axes, groups, strict=True):
         for name in names:
             steps = list(done[name][0]["test_by_group"])
             means = [np.mean([r["test_by_group"][s][group] for r in done[name]]) for s in steps]
             line = list(map(int, steps)), 100 * np.array(means)
-            panel.plot(*line, label=name, **_CONTROLS.get(name, {}))
+            panel.plot(*line, label=name, **_style(done, name))
         panel.set_title(group, fontsize=10)
     return _finish(figure, axes, "Step", "Test accuracy")

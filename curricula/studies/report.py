@@ -16,11 +16,11 @@ from curricula.studies.results import Study
 
 _CAPTIONS = (
     "Paired differences, with corrected intervals. Red ones exclude zero.",
-    "Learning curves, averaged over seeds. The last step trains to the end.",
+    "Learning curves of up to eight arms, averaged over seeds.",
     "Overlap of picks: the percentage of the first half that two arms share. Chance is 50.",
     "Parameter change against beta, with standard errors (the paper's Figure 2).",
-    "Samples of each group admitted by each step (Figure 3).",
-    "Test accuracy of each group by step (Figure 4). Nothing was chosen by it.",
+    "Samples of each group admitted by each step (Figure 3): up to eight arms and ten groups.",
+    "Test accuracy of each group by step (Figure 4): up to six arms. It chose nothing.",
 )
 _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "study", "font.size": 9}
 

@@ -123,7 +123,8 @@ def _lead(own: BySeed, base: BySeed, split: str, arms: int) -> Difference | None
         sums = np.array([table[0] for table in tables])
         return difference(sums[::2] - sums[1::2], np.array(tables[0][1]), arms)
     leads = np.array([[a["scores"][split] - b["scores"][split]] for a, b in pairs])
-    return difference(leads, np.ones(1), arms)
+    gaps = np.diff(np.unique(np.round([r["scores"][split] for pair in pairs for r in pair], 12)))
+    return difference(leads, np.ones(1), arms, min(gaps, default=0.0))
 
 
 def overlaps(done: Mapping[str, list[Record]]) -> tuple[list[str], Any]:

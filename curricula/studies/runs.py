@@ -43,7 +43,7 @@ def perform(tasks: Mapping[str, Task], metric: str, run: Run) -> Record:
     try:
         with one_thread(), warnings.catch_warnings(record=True, action="default") as doubts:
             record = _pooled([_part(part, plan, metric, run) for part in task.parts])
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return failure(f"{type(error).__name__}: {error}", traceback.format_exc())
     return record | {"status": "done", "warnings": sorted({str(d.message) for d in doubts or ()})}
 

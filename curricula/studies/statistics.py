@@ -2,15 +2,15 @@
 
 Let d[s, k] be an arm's lead under seed s on cluster k. Seeds and clusters are crossed samples, so
 
-    Var(mean d) = Var(seed means) / S + max(0, Var(cluster means) / K - residual / (S K)),
+    Var(mean d) = A + max(0, B - E),   A = Var(seed means) / S,   B = Var(cluster means) / K,
 
-where the residual mean square is taken out once because both terms hold it. The degrees of freedom
-are Satterthwaite's, and the level is divided by the number of arms (Bonferroni).
+where E, the residual mean square over S K, is taken out once because both terms hold it. Each term
+gets the t quantile of its own degrees of freedom (Banerjee), as pooling them fails with few seeds.
+The level is divided by the number of arms (Bonferroni).
 """
 
 from typing import NamedTuple
 
-import numpy as np
 from scipy import stats
 
 from curricula.learner import Floats
@@ -24,26 +24,27 @@ class Difference(NamedTuple):
     high: float | None
 
 
-def difference(leads: Floats, sizes: Floats, arms: int) -> Difference:
-    """`leads` has a row a seed, and for each cluster the lead summed over its `sizes` samples."""
+def difference(leads: Floats, sizes: Floats, arms: int, step: float = 0.0) -> Difference:
+    """`leads` has a row a seed, and for each cluster the lead summed over its `sizes` samples.
+
+    Scores that come in multiples of `step` can agree by chance, so its rounding error is a floor.
+    """
     (seeds, clusters), by_seed = leads.shape, leads.sum(axis=1) / sizes.sum()
     mean = float(by_seed.mean())
     if seeds < 2:
         return Difference(mean, None, None)
-    variance = by_seed.var(ddof=1) / seeds
-    doubt = variance**2 / (seeds - 1)
+
+    def squared_quantile(count: int) -> float:
+        return float(stats.t.ppf(1 - ALPHA / (2 * arms), count - 1)) ** 2
+
+    square = squared_quantile(seeds) * max(by_seed.var(ddof=1), step**2 / 6) / seeds
     if clusters > 1:
         centred = (leads - by_seed[:, None] * sizes) / sizes.mean()  # a ratio, to first order
-        by_cluster = centred.mean(axis=0)
+        by_cluster, quantile = centred.mean(axis=0), squared_quantile(clusters)
         residual = ((centred - by_cluster) ** 2).sum() / ((seeds - 1) * (clusters - 1))
-        own = by_cluster.var(ddof=1) / clusters
-        variance += max(0.0, own - residual / (seeds * clusters))
-        doubt += own**2 / (clusters - 1)
-    if variance < 1e-24:
-        return Difference(mean, mean, mean)
-    freedom = max(variance**2 / doubt, min(seeds, max(clusters, 2)) - 1)
-    half = float(stats.t.ppf(1 - ALPHA / (2 * arms), freedom) * np.sqrt(variance))
-    return Difference(mean, mean - half, mean + half)
+        both, own = residual / (seeds * clusters), by_cluster.var(ddof=1) / clusters
+        square = max(square, quantile * both) + quantile * max(0.0, own - both)
+    return Difference(mean, mean - float(square) ** 0.5, mean + float(square) ** 0.5)
 
 
 def verdict(from_none: Difference | None, from_random: Difference | None, sign: int = 1) -> str:

@@ -29,6 +29,11 @@ def scale_of(grid: Grid) -> float:
     return 100.0 if grid["metric"] == "accuracy" else 1.0
 
 
+def possible(grid: Grid, lead: Any) -> Any:
+    """An interval from few seeds can reach past all that accuracy allows."""
+    return max(-1.0, min(1.0, lead)) if lead and grid["metric"] == "accuracy" else lead
+
+
 def cells_of(grid: Grid, rows: Sequence[Row]) -> list[list[str]]:
     """The header and the rows. A column that would be empty is left out."""
     scale, form = scale_of(grid), ".2f" if grid["metric"] == "accuracy" else ".4g"
@@ -40,7 +45,7 @@ def cells_of(grid: Grid, rows: Sequence[Row]) -> list[list[str]]:
         return " ± ".join(filter(None, (number(row[name]), number(row[error]))))
 
     def lead(row: Row, name: str) -> str:
-        low, high = (number(row[f"{name}_{end}"], "+") for end in ("low", "high"))
+        low, high = (number(possible(grid, row[f"{name}_{end}"]), "+") for end in ("low", "high"))
         return number(row[name], "+") + f" ({low} to {high})" * bool(low)
 
     def plain(value: float | None, form: str) -> str:
@@ -88,7 +93,9 @@ def conclusion(grid: Grid, task: Row, rows: Sequence[Row], runs: Sequence[Row]) 
         ends = [
             -r["from_none_low"] if grid["lower_is_better"] else r["from_none_high"] for r in unclear
         ]
-        most = f"{max(ends) * scale_of(grid):.3g}" + " points" * (grid["metric"] == "accuracy")
+        most = f"{possible(grid, max(ends)) * scale_of(grid):.3g}" + " points" * (
+            grid["metric"] == "accuracy"
+        )
         names = [row["curriculum"] for row in unclear]
         which = ", ".join(names) if len(names) < 7 else f"{len(names)} arms"
         rest = f"A gain of up to {most} is not ruled out." if max(ends) > 1e-12 else "None gained."

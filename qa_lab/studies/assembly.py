@@ -27,6 +27,10 @@ _APART = (
     "protocol", "pace", "steps", "batch", "beta", "iw", "exact", "leave_out", "features", "parser",
     "vectors", "cross_encoder", "sentence_vectors",
 )  # fmt: skip
+_OF_CURRICULA = (
+    "seed", "curriculum", "protocol", "pace", "steps", "batch", "beta", "iw", "exact", "budget",
+    "leave_out",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,9 @@ class Request:
 def task_named(name: str, r: Request) -> Task:
     if ":" in name:
         s = Settings.of(r.settings)
+        paths = [key for key in ("data", "dev", "test", "corpus", "index") if getattr(r, key)]
+        if unused := [*paths, *(key for key in r.settings if key not in _OF_CURRICULA)]:
+            raise InputError(f"{name} brings its own data and model, so {unused[0]} has no effect.")
         arms = _arms(r, s, [], None, network=False)
         return own_task(name, _imported(name), arms, protocol_of(s), r.seeds, r.flip)
     source = replace(Source.of(name, r.data, r.dev, r.test, r.corpus), holds_out_test=True)

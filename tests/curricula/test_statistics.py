@@ -30,7 +30,16 @@ def any_misses(differences):
 
 @pytest.mark.parametrize(
     ("seeds", "by_seed", "by_story"),
-    [(10, 0, 0), (10, 0.03, 0), (10, 0, 0.1), (10, 0.02, 0.05), (3, 0.02, 0.05), (2, 0, 0.1)],
+    [
+        (10, 0, 0),
+        (10, 0.03, 0),
+        (10, 0, 0.1),
+        (10, 0.02, 0.05),
+        (3, 0.02, 0.05),
+        (2, 0, 0.1),
+        (2, 0.03, 0.05),
+        (3, 0.04, 0.1),
+    ],
 )
 def test_false_verdicts_stay_at_the_stated_rate(seeds, by_seed, by_story):
     rng = np.random.default_rng(0)
@@ -38,12 +47,22 @@ def test_false_verdicts_stay_at_the_stated_rate(seeds, by_seed, by_story):
         any_misses(from_first(simulate(rng, seeds, by_seed, by_story))) for _ in range(STUDIES)
     )
     assert misses <= stats.binom.ppf(0.975, STUDIES, ALPHA)
-    assert misses >= 0.2 * ALPHA * STUDIES or seeds < 10, "needlessly wide"
+    assert misses >= 0.1 * ALPHA * STUDIES or seeds < 10, "needlessly wide"
 
 
 def test_intervals_over_seeds_alone_would_not():
     rng = np.random.default_rng(0)
     assert sum(any_misses(from_first(simulate(rng, 10, 0, 0.15), False)) for _ in range(200)) > 30
+
+
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_coarse_scores_that_agree_by_chance_prove_nothing(seeds):
+    rng, misses = np.random.default_rng(0), 0
+    for _ in range(STUDIES):
+        scores = rng.normal(0.7, 0.01, (ARMS, seeds, 1)).round(2)
+        leads = scores[1:] - scores[0]
+        misses += any_misses([difference(lead, np.ones(1), ARMS - 1, 0.01) for lead in leads])
+    assert misses <= ALPHA * STUDIES
 
 
 def test_a_planted_difference_is_found():

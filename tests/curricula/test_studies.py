@@ -1,4 +1,5 @@
 import csv
+import importlib
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from curricula import SklearnLearner, Study, TorchLearner, flip_labels, study, train
 from curricula import curriculum as plan
 from curricula.studies import grid
+from curricula.studies.fingerprints import fingerprint
 
 NAMES = ["none", "random", "spl-mixed+ee"]
 SMALL = {"seeds": 3, "steps": 3, "beta": (0.1, 0.5), "verbose": False}
@@ -27,7 +29,7 @@ class Logged(SklearnLearner):
 
     def converge(self, weights):
         if self.seed == 1 and self.trouble == "error":
-            raise MemoryError("<b>too big</b>")
+            raise SystemExit("<b>too big</b>")
         if self.seed == 1 and self.trouble == "death" and not (self.log / "died").exists():
             (self.log / "died").touch()
             os._exit(9)
@@ -100,6 +102,7 @@ def test_nothing_is_repeated_until_data_settings_or_method_change(tmp_path, monk
         3,
         3,
     ]
+    assert [more(seeds=[3, 1]), more(version="2")] == [0, 3]
     monkeypatch.setattr(grid, "METHOD", grid.METHOD + 1)
     assert more() == 3
 
@@ -115,6 +118,36 @@ def test_data_that_the_function_loads_is_part_of_the_key(tmp_path):
         np.save(tmp_path / "X.npy", scale * np.eye(20))
         result = study(load, ["none"], out=tmp_path / "s", **SMALL)
         assert result.table[0]["mean"] == 0.5 + scale / 2
+
+
+def test_the_key_sees_edits_to_a_users_code_but_not_its_counters(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    code = """
+RATE, CALLS = 0.5, []
+def helper(): return 1
+class Base:
+    __slots__ = ("data", "loss")
+    def step(self):
+        CALLS.append(1)
+        return RATE * helper()
+class Own(Base): pass
+def make(smoothing=0):
+    own = Own()
+    own.data, own.loss = [1, 2], lambda: smoothing
+    return own
+"""
+
+    def key(old="", new="", calls=0, **options):
+        (tmp_path / "edited.py").write_text(code.replace(old, new))
+        monkeypatch.delitem(sys.modules, "edited", raising=False)
+        own = importlib.import_module("edited").make(**options)
+        for _ in range(calls):
+            own.step()
+        return fingerprint(own)
+
+    edits = [("0.5", "-0.5"), ("return 1", "return 22"), ("RATE *", "RATE **"), ("2]", "333]")]
+    assert len({key(), key(calls=2), key(smoothing=1), *(key(*edit) for edit in edits)}) == 6
 
 
 def test_a_killed_study_resumes(plain, tmp_path):
@@ -135,7 +168,7 @@ def test_a_failed_run_is_shown_and_stops_no_other(tmp_path):
         result = study(partial(make, trouble="error"), NAMES, out=tmp_path, **SMALL)
     assert [run["status"] for run in result.runs] == ["done", "failed", "done"] * 3
     assert "3 of 9 runs failed" in str(result)
-    assert "MemoryError: &lt;b&gt;too big" in (tmp_path / "report.html").read_text("utf-8")
+    assert "SystemExit: &lt;b&gt;too big" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_shards_give_the_same_and_repeat_nothing(plain, tmp_path):
@@ -185,6 +218,7 @@ def test_refusals(tmp_path):
         (make, NAMES, {"out": tmp_path}, "not empty"),
         (make, ["nonee"], {}, "did you mean none"),
         (make, ["random@0.5"], {}, "fix a beta"),
+        (make, NAMES, {"clusters": {"test": [0, 1]}}, "a label for each"),
         (make, NAMES, {"shard": "4/3"}, "I/N"),
         (make_net, NAMES, {"flip": 0.1}, "parameter flip"),
         (make, NAMES, {"metric": "f1"}, "no metric 'f1'"),

@@ -101,6 +101,7 @@ def test_a_module_of_ones_own(lsvm, refused, tmp_path, monkeypatch):
     )
     words = ["study", "my_model:make_learner", "--curricula", "none", "--out", "s"]
     assert len(lsvm(*words, "--seeds", 1)["runs"]) == 1
+    assert "C has no effect" in refused(*words, "--set", "C=1")
     assert main([*words, "--seeds", "2"]) == 1
 
 
