@@ -49,6 +49,7 @@ class Settings:
 
     snippet_size: int = 3
     search: str = "exact"
+    start: str = "prior"
     beam_width: int = 5
     type_scale: float = 0.3
     without: tuple[str, ...] = ()
@@ -123,6 +124,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "solver": _one_of(tuple(BACKENDS)),
     "snippet_size": (lambda value: 1 <= value <= 6, "a whole number from 1 to 6"),
     "search": _one_of(SEARCHES),
+    "start": _one_of(("prior", "random")),
     "beam_width": (lambda value: 1 <= value <= 1000, "a whole number from 1 to 1000"),
     "type_scale": _NOT_NEGATIVE,
     "without": (lambda value: set(value) < set(GROUPS), f"some of {', '.join(GROUPS)}"),

@@ -1,5 +1,6 @@
 """Runs on a Dask cluster. Results come back to the caller, who alone writes the folder."""
 
+import json
 import logging
 import uuid
 import warnings
@@ -8,7 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_client, get_worker
 
 from curricula.studies.local import packed, perform_held
 from curricula.studies.runs import Record, Run, failure
@@ -23,7 +24,12 @@ class _Tasks(WorkerPlugin):  # type: ignore[misc]
 
 
 def _work(study: str, metric: str, run: Run) -> Record:
-    return perform_held(get_worker().plugins[study].held, metric, run)
+    """The scheduler keeps a copy, in case this worker dies before the result is fetched."""
+    client = get_client()
+    if (text := client.get_metadata([study, run.key], None)) is None:
+        text = json.dumps(perform_held(get_worker().plugins[study].held, metric, run))
+        client.set_metadata([study, run.key], text)
+    return dict(json.loads(text))
 
 
 def _plain(record: logging.LogRecord) -> bool:
@@ -72,6 +78,7 @@ class Cluster:
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError):
+                self._client.set_metadata(self._name, None)
                 self._client.unregister_worker_plugin(self._name)
         self._client.close()
         logging.getLogger("distributed.client").removeFilter(_plain)

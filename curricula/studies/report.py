@@ -52,7 +52,7 @@ def _section(study: Study, task: Mapping[str, Any]) -> dict[str, Any]:
         "heading": tables.heading(grid, task),
         "conclusion": tables.conclusion(grid, task, rows, study.runs),
         "cells": tables.cells_of(grid, rows),
-        "clustered": all(record["clusters"] for record in records),
+        "clustered": all(record["clusters"][task["judged_on"]] for record in records),
         "plots": list(_plots(study, name, rows)),
         "picks": {arm: counts for arm, counts in picks.items() if counts},
         "failed": [run for run in study.runs if run["task"] == name and run["error"]],

@@ -37,6 +37,27 @@ class Study:
 
         return write_report(self)
 
+    def contrast(
+        self,
+        these: Sequence[str],
+        others: Sequence[str],
+        *,
+        task: str | None = None,
+        split: str | None = None,
+        among: int = 1,
+    ) -> Difference | None:
+        """The paired lead of some curricula's mean over that of others: `mean`, `low` and `high`.
+
+        The interval is corrected for being one `among` so many. None if no seed has them all.
+        By default `task` is the first, and `split` the one that the table shows.
+        """
+        task = task or self._grid["tasks"][0]["name"]
+        arms = {name: {r["seed"]: r for r in own} for name, own in self._done(task).items()}
+        if unknown := [name for name in (*these, *others) if name not in arms]:
+            raise ValueError(f"The study of {task} has no {unknown[0]!r}; it has {list(arms)}.")
+        sides = ([arms[name] for name in names] for names in (these, others))
+        return _lead(next(sides), next(sides), split or self._task(task)["judged_on"], among)
+
     def __str__(self) -> str:
         from curricula.studies.tables import markdown
 
@@ -88,7 +109,7 @@ class Study:
         for name, own in arms.items():
             scores = [record["scores"][split] for record in own.values()]
             leads = {
-                base: _lead(own, arms[base], split, len(arms) - 1)
+                base: _lead([own], [arms[base]], split, len(arms) - 1)
                 if base in arms.keys() - {name}
                 else None
                 for base in BASELINES
@@ -115,16 +136,21 @@ def _mean(values: Sequence[Any]) -> float | None:
     return float(np.mean(values)) if values and None not in values else None
 
 
-def _lead(own: BySeed, base: BySeed, split: str, arms: int) -> Difference | None:
-    if not (pairs := [(own[seed], base[seed]) for seed in own if seed in base]):
+def _lead(
+    these: Sequence[BySeed], others: Sequence[BySeed], split: str, among: int
+) -> Difference | None:
+    """The mean of some arms less that of others, over the seeds that all have."""
+    arms = [*these, *others]
+    if not (seeds := sorted(set(arms[0]).intersection(*arms))):
         return None
-    tables = [record["clusters"] for pair in pairs for record in pair]
+    weights = np.repeat([1 / len(these), -1 / len(others)], [len(these), len(others)])
+    tables = [arm[seed]["clusters"][split] for seed in seeds for arm in arms]
     if all(table and table[1] == tables[0][1] for table in tables):
-        sums = np.array([table[0] for table in tables])
-        return difference(sums[::2] - sums[1::2], np.array(tables[0][1]), arms)
-    leads = np.array([[a["scores"][split] - b["scores"][split]] for a, b in pairs])
-    gaps = np.diff(np.unique(np.round([r["scores"][split] for pair in pairs for r in pair], 12)))
-    return difference(leads, np.ones(1), arms, min(gaps, default=0.0))
+        sums = np.array([table[0] for table in tables]).reshape(len(seeds), len(arms), -1)
+        return difference(weights @ sums, np.array(tables[0][1]), among)
+    scores = np.array([[arm[seed]["scores"][split] for arm in arms] for seed in seeds])
+    step = min(np.diff(np.unique(scores.round(12))), default=0.0)
+    return difference((scores @ weights)[:, None], np.ones(1), among, step)
 
 
 def overlaps(done: Mapping[str, list[Record]]) -> tuple[list[str], Any]:

@@ -90,7 +90,7 @@ def _part(part: Part, plan: Curriculum, metric: str, run: Run) -> Record:
         scores = {split: float(own.mean()) for split, own in credits.items()}
     else:
         scores = {split: float(learner.evaluate(split)[metric]) for split in splits}
-        credits = {s: learner.credits(s) for s in splits[-1:] if offers(learner, "credits")}
+        credits = {s: learner.credits(s) for s in splits if offers(learner, "credits")}
     if not np.isfinite(list(scores.values())).all():
         raise FloatingPointError(f"{metric} is not finite")
     changes = [step.parameter_change for step in history.steps if step.parameter_change is not None]
@@ -99,7 +99,7 @@ def _part(part: Part, plan: Curriculum, metric: str, run: Run) -> Record:
         picks[name] = picks.get(name, 0) + count
     return {
         "scores": scores,
-        "clusters": _clusters(part, splits[-1], credits, scores),
+        "clusters": {split: _clusters(part, split, credits, scores) for split in splits},
         "objective": history.steps[-1].objective,
         "seconds": time.perf_counter() - began - looked,
         "select_seconds": sum(step.select_seconds for step in history.steps),
@@ -115,7 +115,7 @@ def _part(part: Part, plan: Curriculum, metric: str, run: Run) -> Record:
 def _clusters(
     part: Part, split: str, credits: Mapping[str, Any], scores: Mapping[str, float]
 ) -> list[list[float]] | None:
-    """The judged split's credit, then its size, by cluster; if the score is the mean credit."""
+    """The split's credit, then its size, by cluster; if the score is the mean credit."""
     if split not in credits or abs(np.mean(credits[split]) - scores[split]) > 1e-6:
         return None
     labels = part.clusters.get(split, np.arange(len(credits[split])))
@@ -140,7 +140,9 @@ def _pooled(parts: list[Record]) -> Record:
         return [part[name] for part in parts]
 
     first = parts[0]
-    pooled = first | {name: sum(each(name)) for name in ("objective", "seconds", "select_seconds")}
+    pooled: Record = first | {
+        name: sum(each(name)) for name in ("objective", "seconds", "select_seconds")
+    }
     pooled["scores"] = {s: float(np.mean([p[s] for p in each("scores")])) for s in first["scores"]}
     pooled["curve"] = [float(np.mean(step)) for step in zip(*each("curve"), strict=False)]
     pooled["first_half"] = "".join(each("first_half"))
@@ -148,7 +150,8 @@ def _pooled(parts: list[Record]) -> Record:
     pooled["picks"] = {name: sum(picks.get(name, 0) for picks in each("picks")) for name in names}
     if first["parameter_change"] is not None:
         pooled["parameter_change"] = float(np.mean(each("parameter_change")))
-    if first["clusters"] is not None and len(parts) > 1:
-        scaled = [np.array(own) / sum(own[1]) for own in each("clusters")]
-        pooled["clusters"] = np.hstack(scaled).tolist()
+    for split, table in first["clusters"].items():
+        if table is not None and len(parts) > 1:
+            scaled = [np.array(own[split]) / sum(own[split][1]) for own in each("clusters")]
+            pooled["clusters"] = pooled["clusters"] | {split: np.hstack(scaled).tolist()}
     return pooled

@@ -68,13 +68,13 @@ class Aligner(Answerer):
     def fit(self, prepared: Packed, answers: Ints) -> dict[str, Any]:
         with bar("Training") as step:
             svm = self.estimator(callback=lambda _: step())
-            svm.fit(prepared, answers, coef_init=self.model.prior(prepared.names))
+            svm.fit(prepared, answers, coef_init=start_of(self.settings, self.model, prepared))
         if svm.interrupted_:
             raise KeyboardInterrupt
         return self._take(svm, prepared)
 
     def learner(self, prepared: Packed, answers: Ints, dev: tuple[Any, Ints] | None) -> Learner:
-        start = self.model.prior(prepared.names)
+        start = start_of(self.settings, self.model, prepared)
         return self.estimator().learner(prepared, answers, dev=dev, coef_init=start)
 
     def adopt(self, learner: Any, prepared: Packed) -> dict[str, Any]:
@@ -127,6 +127,12 @@ class Aligner(Answerer):
         now, then = self.language.versions(), entries["resources"]
         for name in _RESOURCES:
             warn_if_changed(name, then, now)
+
+
+def start_of(s: Settings, model: AlignmentModel, prepared: Packed) -> Array:
+    """The weights behind the first imputation and selection."""
+    prior = model.prior(prepared.names)
+    return prior if s.start == "prior" else np.random.default_rng(s.seed).normal(size=len(prior))
 
 
 def _tier(settings: Settings) -> str:

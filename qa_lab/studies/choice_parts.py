@@ -1,6 +1,7 @@
 """Multiple-choice questions as a study's task. Their features are computed once, here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from qa_data.errors import InputError
 from qa_data.records import Question
 from qa_data.splits import clusters
 from qa_lab.answerers import kind_of
-from qa_lab.answerers.aligner import Aligner
+from qa_lab.answerers.aligner import Aligner, start_of
 from qa_lab.indexes import index_of
 from qa_lab.metrics import answers_of
 from qa_lab.settings import Settings
@@ -44,7 +45,7 @@ def choice_parts(
     }
     graded = any(q.category for q in splits["train"])
     part = Part(
-        partial(_learner, aligner.estimator(), data, flip),
+        partial(_learner, s, aligner.estimator(), data, flip),
         groups={k: [q.category or "other" for q in own] for k, own in splits.items() if graded},
         clusters={split: clusters(questions) for split, questions in splits.items()},
     )
@@ -53,9 +54,9 @@ def choice_parts(
 
 
 def _learner(
-    svm: LatentSSVM, data: Mapping[str, tuple[Packed, Ints]], flip: float, seed: int
+    s: Settings, svm: LatentSSVM, data: Mapping[str, tuple[Packed, Ints]], flip: float, seed: int
 ) -> Any:
     (X, y), own = data["train"], clone(svm).set_params(random_state=seed, n_jobs=1)
     held = {"dev": data.get("dev"), "test": data.get("test")}
-    start = own.model.prior(X.names)
+    start = start_of(replace(s, seed=seed), svm.model, X)
     return own.learner(X, flipped(y, X.count, flip, seed), coef_init=start, **held)

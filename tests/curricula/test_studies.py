@@ -87,6 +87,15 @@ def test_a_run_is_what_train_gives_and_beta_is_chosen_on_other_seeds(plain):
     assert [list(r["scores"]) for r in records if r["tuning"]] == [["dev"]] * 4
 
 
+def test_contrasts(tmp_path):
+    result = study(make_net, ["none", "random", "ca"], out=tmp_path, **SMALL)
+    none, random, ca = result.table
+    wanted = [ca[f"from_none{end}"] for end in ("", "_low", "_high")]
+    assert list(result.contrast(["ca"], ["none"], among=2)) == pytest.approx(wanted)
+    lead = (ca["mean"] + random["mean"]) / 2 - none["mean"]
+    assert result.contrast(["ca", "random"], ["none"]).mean == pytest.approx(lead) != 0
+
+
 def test_nothing_is_repeated_until_data_settings_or_method_change(tmp_path, monkeypatch):
     def more(learner=None, **changes):
         before = finished(tmp_path) if (tmp_path / "log").exists() else 0
