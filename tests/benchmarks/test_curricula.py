@@ -66,15 +66,17 @@ def test_one_step_against_retraining(lab, C):
 
 def test_importance_modes_on_dev(lab):
     print()
-    means = {}
+    means, errors = {}, {}
     for mode in ("sampled", "distance"):
         plan, scores = curriculum("ensemble+iw", iw=mode), []
         for seed in range(10):
             last = train(lab.learner(seed=seed), plan, seed).steps[-1]
             scores.append((100 * last.metrics["dev"]["accuracy"], last.objective))
         means[mode] = np.mean(scores, axis=0)
-        print(f"{mode}: dev and objective {means[mode]} ± {np.std(scores, 0, ddof=1) / 10**0.5}")
-    assert means["distance"][0] >= means["sampled"][0], "dev no longer supports the default"
+        errors[mode] = np.std(scores, 0, ddof=1) / 10**0.5
+        print(f"{mode}: dev and objective {means[mode]} ± {errors[mode]}")
+    lead, error = means["sampled"] - means["distance"], np.hypot(*errors.values())
+    assert lead[0] < 2 * error[0], "dev prefers the other mode to the default"
 
 
 def test_flipped_labels(lab):

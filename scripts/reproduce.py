@@ -1,0 +1,93 @@
+"""Run the studies of results/studies.toml, and keep what docs/results.md is written from."""
+
+import argparse
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curricula import PAPER_ROWS, Study
+from curricula.heuristics import HEURISTICS
+from curricula.studies import plots
+from curricula.studies.tables import as_csv
+from qa_lab import cli
+
+RESULTS = Path(__file__).resolve().parents[1] / "results"
+_SPL = ["spl-hard", "spl-linear", "spl-log", "spl-mixed"]
+_DIVERSE = [name for name in PAPER_ROWS if name.endswith("+ee")]
+_PLAIN = [name for name in PAPER_ROWS[1:] if "+" not in name]
+# Each is the mean of some rows less the mean of others, and is above zero in the paper.
+CLAIMS = {
+    "Curricula beat none": (PAPER_ROWS[1:], ["none"]),
+    "Curricula beat random order": (PAPER_ROWS[1:], ["random"]),
+    "Soft SPL beats hard": (_SPL[1:3], _SPL[:1]),
+    "Mixed SPL beats the other three": (_SPL[3:], _SPL[:3]),
+    "ECiO less hard SPL (claimed alike)": (["ecio"], ["spl-hard"]),
+    "The ensemble beats its parts": (["ensemble"], list(HEURISTICS)),
+    "IW adds": (["ensemble+iw", "ensemble+iw+ee"], ["ensemble", "ensemble+ee"]),
+    "E&E adds": (_DIVERSE, [name.removesuffix("+ee") for name in _DIVERSE]),
+    "Plain curricula less none (claimed to hurt memory networks)": (_PLAIN, ["none"]),
+}
+
+
+def claims(study: Study) -> Iterator[dict[str, Any]]:
+    names = [row["curriculum"] for row in study.table]
+    for claim, sides in CLAIMS.items():
+        these, others = ([name for name in side if name in names] for side in sides)
+        if lead := study.contrast(these, others, among=len(CLAIMS)):
+            yield {"claim": claim} | lead._asdict()
+
+
+def on_dev(study: Study) -> Iterator[dict[str, Any]]:
+    """What a default may be chosen by."""
+    names = [row["curriculum"] for row in study.table if row["curriculum"] != "none"]
+    for name in names:
+        if lead := study.contrast([name], ["none"], split="dev", among=len(names)):
+            yield {"curriculum": name} | lead._asdict()
+
+
+def waits(done: plots.Done) -> Iterator[dict[str, Any]]:
+    """For each group, the share of the steps that its questions spend left out."""
+    for name, records in done.items():
+        for group, size in records[0]["admitted_by_group"][-1].items():
+            counts = [[step.get(group, 0) for step in r["admitted_by_group"]] for r in records]
+            yield {"curriculum": name, "group": group, "wait": 1 - float(np.mean(counts)) / size}
+
+
+def keep(study: Study, folder: Path) -> None:
+    task = study.table[0]["task"]
+    done = study._done(task)
+    tables, figures = {"runs": study.runs, "table": study.table}, {}
+    if folder.name == task:
+        tables |= {"claims": list(claims(study)), "dev": list(on_dev(study))}
+    if folder.name == "science":
+        tables["grades"] = list(waits(done))
+        figures = {"figure3": plots.picks_by_group(done), "figure4": plots.accuracy_by_group(done)}
+    if folder.name.endswith("-beta"):
+        figures = {"figure2": plots.change_against_beta(done, study._done(task, tuning=True))}
+    folder.mkdir(exist_ok=True)
+    for name, rows in tables.items():
+        (folder / f"{name}.csv").write_text(as_csv(rows), "utf-8", newline="")
+    for name, figure in figures.items():
+        if figure is not None:
+            figure.savefig(folder / f"{name}.png", dpi=90)
+
+
+def main() -> None:
+    studies = tomllib.loads((RESULTS / "studies.toml").read_text("utf-8"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="+", choices=list(studies))
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the studies resume")
+    parser.add_argument("--jobs", default="-1")
+    given = parser.parse_args()
+    for name in given.names:
+        out = given.runs / name
+        if cli.main(["study", *studies[name].split(), "--jobs", given.jobs, "--out", str(out)]):
+            raise SystemExit(f"The study {name} did not end well, so it is not kept.")
+        keep(Study(out), RESULTS / name)
+
+
+if __name__ == "__main__":
+    main()
