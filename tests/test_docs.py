@@ -1,10 +1,12 @@
 import re
+import runpy
 import shlex
 import shutil
 from dataclasses import fields
 from pathlib import Path
 
 import fpdf
+import pandas as pd
 import pytest
 
 import qa_lab
@@ -83,3 +85,11 @@ def commands(page):
 def test_commands_run(page, desk, capsys):
     for words in commands(page):
         assert main(words) == 0, (words, capsys.readouterr().err)
+
+
+def test_the_tables_of_results_are_those_of_the_stored_runs():
+    script, page = runpy.run_path(ROOT / "scripts/write_results.py"), ROOT / "docs/results.md"
+    assert script["rewritten"](page.read_text("utf-8")) == page.read_text("utf-8")
+    for table in ROOT.glob("results/*/table.csv"):
+        runs = pd.read_csv(table.with_name("runs.csv")).groupby("curriculum", sort=False)
+        assert list(pd.read_csv(table)["mean"]) == pytest.approx(list(runs["test_accuracy"].mean()))
