@@ -17,18 +17,21 @@ from qa_lab import cli
 RESULTS = Path(__file__).resolve().parents[1] / "results"
 _SPL = ["spl-hard", "spl-linear", "spl-log", "spl-mixed"]
 _DIVERSE = [name for name in PAPER_ROWS if name.endswith("+ee")]
+_FIGURE_3 = ["spl-mixed", "ensemble", "ensemble+ee", "random"]
+_FIGURE_4 = ["none", "random", "ensemble+ee", "fixed"]
 _PLAIN = [name for name in PAPER_ROWS[1:] if "+" not in name]
-# Each is the mean of some rows less the mean of others, and is above zero in the paper.
+# Each is the mean of some rows less the mean of others. The paper has it above zero, or as noted.
 CLAIMS = {
     "Curricula beat none": (PAPER_ROWS[1:], ["none"]),
     "Curricula beat random order": (PAPER_ROWS[1:], ["random"]),
     "Soft SPL beats hard": (_SPL[1:3], _SPL[:1]),
     "Mixed SPL beats the other three": (_SPL[3:], _SPL[:3]),
-    "ECiO less hard SPL (claimed alike)": (["ecio"], ["spl-hard"]),
+    "ECiO less hard SPL (near zero)": (["ecio"], ["spl-hard"]),
     "The ensemble beats its parts": (["ensemble"], list(HEURISTICS)),
     "IW adds": (["ensemble+iw", "ensemble+iw+ee"], ["ensemble", "ensemble+ee"]),
     "E&E adds": (_DIVERSE, [name.removesuffix("+ee") for name in _DIVERSE]),
-    "Plain curricula less none (claimed to hurt memory networks)": (_PLAIN, ["none"]),
+    "Curricula without IW or E&E beat none (not on bAbI)": (_PLAIN, ["none"]),
+    "Curricula with E&E beat none": (_DIVERSE, ["none"]),
 }
 
 
@@ -53,7 +56,8 @@ def waits(done: plots.Done) -> Iterator[dict[str, Any]]:
     for name, records in done.items():
         for group, size in records[0]["admitted_by_group"][-1].items():
             counts = [[step.get(group, 0) for step in r["admitted_by_group"]] for r in records]
-            yield {"curriculum": name, "group": group, "wait": 1 - float(np.mean(counts)) / size}
+            wait = 1 - float(np.mean(counts)) / size
+            yield {"curriculum": name, "group": group, "questions": size, "wait": wait}
 
 
 def keep(study: Study, folder: Path) -> None:
@@ -64,9 +68,10 @@ def keep(study: Study, folder: Path) -> None:
         tables |= {"claims": list(claims(study)), "dev": list(on_dev(study))}
     if folder.name == "science":
         tables["grades"] = list(waits(done))
-        figures = {"figure3": plots.picks_by_group(done), "figure4": plots.accuracy_by_group(done)}
-    if folder.name.endswith("-beta"):
-        figures = {"figure2": plots.change_against_beta(done, study._done(task, tuning=True))}
+        figures = {
+            "figure3": plots.picks_by_group({name: done[name] for name in _FIGURE_3}),
+            "figure4": plots.accuracy_by_group({name: done[name] for name in _FIGURE_4}),
+        }
     folder.mkdir(exist_ok=True)
     for name, rows in tables.items():
         (folder / f"{name}.csv").write_text(as_csv(rows), "utf-8", newline="")
