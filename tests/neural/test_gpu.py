@@ -33,7 +33,7 @@ def test_it_trains_on_the_gpu_and_loads_on_the_cpu(kind, tmp_path):
 
 def test_the_final_classifier_runs_on_the_gpu():
     own = toys.learner(Qanta, 120, "cuda")
-    data = own._data["train"]
+    data = own.data["train"]
     vectors = prefix_vectors(own.network, data)[data.first_sentence[1:] - 1]
     guessed = classify(vectors, fit_classifier(vectors, data.answer, 6, 0)).argmax(dim=1)
     assert (guessed == data.answer).float().mean() > 0.5

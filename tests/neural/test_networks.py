@@ -17,7 +17,7 @@ every = pytest.mark.parametrize("kind", toys.EVERY)
 def test_batched_trees_equal_recursion_in_values_and_gradients():
     own = toys.learner(Qanta, 20)
     own.train_pass(np.ones(20))
-    network, data, results = own.network.double(), own._data["train"], []
+    network, data, results = own.network.double(), own.data["train"], []
     mix = torch.randn(30, 36, generator=torch.Generator().manual_seed(0)).double()
     for vectors in (
         network.sentence_vectors(data, np.arange(30)),
@@ -30,7 +30,7 @@ def test_batched_trees_equal_recursion_in_values_and_gradients():
 
 def test_warp_loss_by_hand():
     own = toys.learner(Qanta, 20)
-    network, data = own.network, own._data["train"]
+    network, data = own.network, own.data["train"]
     h = network._nodes(data, np.arange(data.first_sentence[1]))[1]
     scores, expected = (h @ network.table[-6:].T).detach().numpy(), []
     for row in scores:
@@ -41,7 +41,7 @@ def test_warp_loss_by_hand():
 
 def test_hops_equal_a_tournament_written_out():
     own = toys.learner(MemNN, 30)
-    network, data = own.network, own._data["train"]
+    network, data = own.network, own.data["train"]
     for i, (first, _) in enumerate(network.recall(data, np.arange(30)).used):
         phi, question, memory = network._bags(data, np.array([i]))
         x, y = phi[question[0]] @ network.seek[0], phi[memory[0]] @ network.stored
@@ -56,7 +56,7 @@ def test_hops_equal_a_tournament_written_out():
 def test_padding_changes_no_result(kind):
     own = toys.learner(kind, 40)
     own.network.double()
-    together, data = toys.loss_and_gradients(own, range(40))[0], own._data["train"]
+    together, data = toys.loss_and_gradients(own, range(40))[0], own.data["train"]
     scores = own.network.scores(data, np.arange(40))
     for i in range(0, 40, 3):
         torch.testing.assert_close(toys.loss_and_gradients(own, [i])[0][0], together[i])
@@ -156,7 +156,7 @@ def test_fixed_answers_stay_fixed():
 
 def test_the_classifier_sees_the_mean_of_the_sentences_so_far():
     own = toys.learner(Qanta, 120)
-    data = own._data["train"]
+    data = own.data["train"]
     vectors, first = prefix_vectors(own.network, data), data.first_sentence
     each = own.network.sentence_vectors(data, first[3] + np.arange(2))
     torch.testing.assert_close(vectors[first[3] + 1], each.mean(dim=0))

@@ -72,7 +72,7 @@ def learner(kind, n=200, device="cpu", epochs=3, rate=0.02, batch_size=16, folde
 
 
 def loss_and_gradients(own, rows, weights=None):
-    network, data = own.network.eval(), own._data["train"]
+    network, data = own.network.eval(), own.data["train"]
     rows, rng = np.array(rows), np.random.default_rng(0)
     losses = network.losses(data, rows, data.answer[rows, None], rng)[:, 0]
     total = losses @ network.placed(np.ones(len(rows)) if weights is None else np.array(weights))
