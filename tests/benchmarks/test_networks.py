@@ -39,8 +39,8 @@ def test_quiz_bowl(data):
 def test_speed_of_trees(data):
     torch.set_num_threads(2)
     train = qa_lab.read_split("quizbowl", "train", data / "quizbowl")
-    prepared = Preparation(Settings(model="qanta", device="cpu"), train, [])
-    network, forest = prepared._new(torch.Generator()), prepared.data["train"]
+    prepared = Preparation(Settings(model="qanta", device="cpu"), {"train": train})
+    network, forest = prepared.network(torch.Generator()), prepared.data["train"]
     sentences = np.arange(forest.first_sentence[network.schedule.batch_size])
 
     def step(vectors):
