@@ -7,7 +7,8 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import mean
+
+from qa_lab.studies.published import published
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "results.md"
@@ -21,7 +22,7 @@ def read(study: str, name: str) -> list[Row]:
 
 
 def points(value: str, sign: str = "") -> str:
-    return value and f"{round(100 * float(value), 1) + 0.0:{sign}.1f}"
+    return value and f"{100 * float(value):{sign}.1f}"
 
 
 def lead(centre: str, low: str, high: str) -> str:
@@ -34,20 +35,44 @@ def lead_over(row: Row, base: str) -> str:
     return lead(*(row[f"from_{base}{end}"] for end in ("", "_low", "_high")))
 
 
+def score(row: Row) -> str:
+    return f"{points(row['mean'])} ± {points(row['error'])}"
+
+
+def table2(*tasks: str) -> Lines:
+    """An arrow marks a row whose interval against `none` excludes zero."""
+
+    def cell(row: Row | None) -> str:
+        if row is None:
+            return ""
+        low, high = (float(row[f"from_none_{end}"] or 0) for end in ("low", "high"))
+        paper = published(row["task"]).get(row["curriculum"])
+        aside = f" [{100 * paper[0]:.1f}]" if paper else ""
+        return score(row) + " ↑" * (low > 0) + " ↓" * (high < 0) + aside
+
+    tables = [{row["curriculum"]: row for row in read(task, "table")} for task in tasks]
+    names = dict.fromkeys(name for table in tables for name in table)
+    body = ([f"`{name}`", *(cell(table.get(name)) for table in tables)] for name in names)
+    return [["Curriculum", *tasks], *body]
+
+
 def rows(*studies: str) -> Lines:
-    """Several studies are named in a first column. A column that would be empty is left out."""
-    lines = [["Study", "Curriculum", "Test", "Paper", "From `none`", "From `random`", "Dev"]]
-    lines[0] += ["Beta", "Objective", "Seconds"]
+    lines = [["Study", "Curriculum", "Test", "From `none`", "From `random`"]]
     for study in studies:
         for k, row in enumerate(read(study, "table")):
-            named = [f"`{study}`" * (k == 0 and len(studies) > 1), f"`{row['curriculum']}`"]
-            test = f"{points(row['mean'])} ± {points(row['error'])}"
-            paper = points(row["paper"]) * (study == row["task"])
-            leads = [lead_over(row, "none"), lead_over(row, "random")]
-            costs = [f"{float(row[name]):.1f}" for name in ("objective", "seconds")]
-            lines.append([*named, test, paper, *leads, points(row["dev"]), row["beta"], *costs])
-    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
-    return [list(line) for line in zip(*columns, strict=True)]
+            named = [f"`{study}`" * (k == 0), f"`{row['curriculum']}`"]
+            lines.append([*named, score(row), lead_over(row, "none"), lead_over(row, "random")])
+    return lines
+
+
+def defaults(*tasks: str) -> Lines:
+    lines = [["Task", "`none` on dev", "Best other row", "Its lead"]]
+    for task in tasks:
+        best = max(read(task, "dev"), key=lambda row: float(row["mean"]))
+        plain = next(row["dev"] for row in read(task, "table") if row["curriculum"] == "none")
+        ahead = lead(best["mean"], best["low"], best["high"])
+        lines.append([task, points(plain), f"`{best['curriculum']}`", ahead])
+    return lines
 
 
 def claims(*studies: str) -> Lines:
@@ -57,27 +82,21 @@ def claims(*studies: str) -> Lines:
     return lines
 
 
-def betas(*studies: str) -> Lines:
-    values = list(dict.fromkeys(run["beta"] for run in read(studies[0], "runs")))
-    lines = [["Beta", *values]]
-    for runs in (read(study, "runs") for study in studies):
-        changes = ([float(r["parameter_change"]) for r in runs if r["beta"] == b] for b in values)
-        lines.append([runs[0]["task"], *(f"{mean(own):.1f}" for own in changes)])
-    return lines
-
-
 def grades(study: str, *curricula: str) -> Lines:
-    waits = {(r["curriculum"], r["group"]): r["wait"] for r in read(study, "grades")}
-    groups = sorted({group for _, group in waits})
-    body = ([f"`{name}`", *(points(waits[name, group]) for group in groups)] for name in curricula)
-    return [["Curriculum", *groups], *body]
+    """The interval is that of two samples from a uniform order, whose variance is 1/12."""
+    lines = []
+    for name in curricula:
+        own = [row for row in read(study, "grades") if row["curriculum"] == name]
+        own.sort(key=lambda row: row["group"])
+        gap = float(own[-1]["wait"]) - float(own[0]["wait"])
+        margin = 1.96 * (sum(1 / int(own[k]["questions"]) for k in (0, -1)) / 12) ** 0.5
+        later = lead(*map(str, (gap, gap - margin, gap + margin)))
+        lines.append([f"`{name}`", *(points(row["wait"]) for row in own), later])
+    return [["Curriculum", *(row["group"] for row in own), "Last less first"], *lines]
 
 
 KINDS: dict[str, Callable[..., Lines]] = {
-    "rows": rows,
-    "claims": claims,
-    "betas": betas,
-    "grades": grades,
+    kind.__name__: kind for kind in (table2, rows, defaults, claims, grades)
 }
 
 
