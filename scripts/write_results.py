@@ -7,7 +7,9 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from statistics import mean
 
+from curricula import PAPER_ROWS
 from qa_lab.studies.published import published
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -66,12 +68,15 @@ def rows(*studies: str) -> Lines:
 
 
 def defaults(*tasks: str) -> Lines:
-    lines = [["Task", "`none` on dev", "Best other row", "Its lead"]]
+    lines = [["Task", "`none`", "Mean of the paper's curricula", "Best row", "Its lead"]]
     for task in tasks:
         best = max(read(task, "dev"), key=lambda row: float(row["mean"]))
-        plain = next(row["dev"] for row in read(task, "table") if row["curriculum"] == "none")
+        dev = {row["curriculum"]: row["dev"] for row in read(task, "table")}
+        rest = mean(float(dev[name]) for name in PAPER_ROWS[1:] if name in dev)
         ahead = lead(best["mean"], best["low"], best["high"])
-        lines.append([task, points(plain), f"`{best['curriculum']}`", ahead])
+        lines.append(
+            [task, points(dev["none"]), points(str(rest)), f"`{best['curriculum']}`", ahead]
+        )
     return lines
 
 
@@ -83,14 +88,14 @@ def claims(*studies: str) -> Lines:
 
 
 def grades(study: str, *curricula: str) -> Lines:
-    """The interval is that of two samples from a uniform order, whose variance is 1/12."""
+    """Chance is the 95% range of the gap in one random order, where a wait has variance 1/12."""
     lines = []
     for name in curricula:
         own = [row for row in read(study, "grades") if row["curriculum"] == name]
         own.sort(key=lambda row: row["group"])
         gap = float(own[-1]["wait"]) - float(own[0]["wait"])
         margin = 1.96 * (sum(1 / int(own[k]["questions"]) for k in (0, -1)) / 12) ** 0.5
-        later = lead(*map(str, (gap, gap - margin, gap + margin)))
+        later = f"{100 * gap:+.1f} (chance: ±{100 * margin:.0f})"
         lines.append([f"`{name}`", *(points(row["wait"]) for row in own), later])
     return [["Curriculum", *(row["group"] for row in own), "Last less first"], *lines]
 
