@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, repeat
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from qa_data.errors import InputError
 from qa_data.faults import at_line
 from qa_data.records import Question
-from qa_data.text_files import File, filled_lines, plain_name, read_lines, suffix_of
+from qa_data.text_files import File, Unpacked, filled_lines, plain_name, read_lines, suffix_of
 
 _NAME = re.compile(r"(mc\d+)\.(train|dev|test)\.(tsv|txt|ans)", re.IGNORECASE)
 _STORIES = {
@@ -70,7 +70,11 @@ def read_file(path: File, answers: bool = True) -> list[Question]:
         return questions
     with ExitStack() as archives:
         stem = plain_name(path).stem.lower()
-        nearby = _find(path, stem, archives) if answers and isinstance(path, Path) else ()
+        nearby: Iterable[File] = ()
+        if answers and isinstance(path, Path):
+            nearby = _find(path, stem, archives)
+        elif answers and isinstance(path, Unpacked):
+            nearby = (key for key in path.beside if plain_name(key).stem.lower() == stem)
         return read_tsv(path, next((f for f in nearby if suffix_of(f) == ".ans"), None))
 
 

@@ -109,15 +109,26 @@ def question_files(path: Path) -> list[File]:
     """A file itself, or those of a folder or archive whose kind can hold questions."""
     if path.is_dir():
         return [file for file in sorted(path.iterdir()) if _may_hold_questions(file)]
-    found = [
-        Unpacked(str(file), read_bytes(file)) if is_archive(path) else file
-        for entry in files_under(path)
-        for _, file in members(*entry)
-        if suffix_of(file) in READERS and (not is_archive(path) or _may_hold_questions(file))
-    ]
+    files = (file for entry in files_under(path) for _, file in members(*entry))
+    found = _unpacked(files) if is_archive(path) else [f for f in files if suffix_of(f) in READERS]
     if not found:
         raise InputError(f"{path} is not a question file; give one of {', '.join(READERS)}.")
     return found
+
+
+def _unpacked(files: Iterable[File]) -> list[File]:
+    """An archive's question files, each with the MCTest answer keys of its folder."""
+    kept = [
+        Unpacked(str(file), read_bytes(file))
+        for file in files
+        if _may_hold_questions(file) or suffix_of(file) == ".ans"
+    ]
+    keys = [file for file in kept if suffix_of(file) == ".ans"]
+    return [
+        replace(file, beside=tuple(key for key in keys if key.parent == file.parent))
+        for file in kept
+        if suffix_of(file) != ".ans"
+    ]
 
 
 def _may_hold_questions(file: File) -> bool:

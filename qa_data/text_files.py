@@ -38,10 +38,15 @@ class Unpacked:
 
     path: str
     content: bytes
+    beside: tuple["Unpacked", ...] = ()  # the answer keys in its folder
 
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
+
+    @property
+    def parent(self) -> PurePosixPath:
+        return PurePosixPath(self.path).parent
 
     def open(self, mode: str) -> IO[bytes]:
         return io.BytesIO(self.content)

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import pytest
 
@@ -56,6 +57,18 @@ def test_cut_zip_and_cut_txt_are_named(tmp_path):
     (tmp_path / "cut.txt").write_text(mctest_files.txt("s")[:-20])
     with pytest.raises(InputError, match=r"question 4 of s\.1 needs options A to D"):
         read_questions(tmp_path / "cut.txt")
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_of_one_split_brings_its_answers(root, tmp_path, kind):
+    (tmp_path / "one/earlier").mkdir(parents=True)
+    for name in ("mc500.dev.tsv", "mc500.dev.ans"):
+        shutil.copy(root / "MCTest" / name, tmp_path / "one")
+    for other in ("mc160.dev.ans", "earlier/mc500.dev.ans"):
+        (tmp_path / "one" / other).write_text("A A A A\nA A A A\n")
+    archive = shutil.make_archive(tmp_path / "packed", kind, tmp_path / "one")
+    assert [q.answer for q in read_questions(archive)] == [1, 0, 2, 3] * 2
+    assert {q.answer for q in read_questions(archive, answers=False)} == {None}
 
 
 def test_answers_can_go_unread(root):
