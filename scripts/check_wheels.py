@@ -17,6 +17,17 @@ PLATFORMS = {
 PYTHONS = ("3.11", "3.12", "3.13")
 
 
+def refusal(wanted: list[str], tags: list[str], python: str) -> str:
+    """Why pip cannot resolve these, or nothing if it can."""
+    with tempfile.TemporaryDirectory() as target:
+        words = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed"]
+        words += ["--only-binary=:all:", f"--python-version={python}", f"--target={target}"]
+        words += [f"--platform={tag}" for tag in tags]
+        done = subprocess.run([*words, *wanted], capture_output=True, text=True, check=False)
+    errors = (line for line in done.stderr.splitlines() if "ERROR" in line)
+    return next(errors, "failed") if done.returncode else ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("extras", nargs="*", help="by default, the base alone")
@@ -26,16 +37,14 @@ def main() -> None:
     for extra in parser.parse_args().extras:
         wanted += setup["options.extras_require"][extra].split()
     wanted = [name for name in wanted if not name.startswith("pyserini")]  # pure Python, no wheel
+    # pip reads markers as this system would, so from Linux it wants torch's CUDA wheels everywhere.
+    torch = [name for name in wanted if name.startswith("torch")]
+    parts = [[name for name in wanted if name not in torch]] + [["--no-deps", *torch]] * bool(torch)
     failures = 0
     for (name, tags), python in itertools.product(PLATFORMS.items(), PYTHONS):
-        with tempfile.TemporaryDirectory() as target:
-            words = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed"]
-            words += ["--only-binary=:all:", f"--python-version={python}", f"--target={target}"]
-            words += [f"--platform={tag}" for tag in tags]
-            done = subprocess.run([*words, *wanted], capture_output=True, text=True, check=False)
-        cause = next((line for line in done.stderr.splitlines() if "ERROR" in line), "failed")
-        print(f"{name}, Python {python}: {cause if done.returncode else 'resolves'}", flush=True)
-        failures += done.returncode != 0
+        cause = " ".join(refusal(part, tags, python) for part in parts).strip()
+        print(f"{name}, Python {python}: {cause or 'resolves'}", flush=True)
+        failures += bool(cause)
     raise SystemExit(failures > 0)
 
 
