@@ -68,6 +68,7 @@ def test_the_report_in_a_browser(width, studied, browser):
 
 def test_a_dry_run_writes_nothing_and_regimes_change_the_runs(studied, lsvm, tmp_path):
     words = [*studied[1][:-4], "--out", tmp_path / "s", "--curricula", "none"]
+    words += ["--set", "tol=1e-6"]  # three passes already come within the default
     guess = lsvm(*words, "--dry-run")
     assert (guess["left"], guess["seconds"] > 0, (tmp_path / "s").exists()) == (2, True, False)
     usual, short, noisy = (
