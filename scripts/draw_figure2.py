@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 RESULTS = Path(__file__).resolve().parents[1] / "results"
+_ASIDES = {"quizbowl": " (History, quick)", "babi": " (quick)"}
 
 
 def main() -> None:
@@ -15,9 +16,8 @@ def main() -> None:
         betas, changes = np.unique(runs["beta"]), runs["parameter_change"]
         panel.plot(runs["beta"], changes, ".", color="grey")
         panel.plot(betas, [changes[runs["beta"] == beta].mean() for beta in betas])
-        panel.set(
-            title=study.name.removesuffix("-beta"), xlabel="Beta", ylim=(0, 1.1 * changes.max())
-        )
+        task = study.name.removesuffix("-beta")
+        panel.set(title=task + _ASIDES.get(task, ""), xlabel="Beta", ylim=(0, 1.1 * changes.max()))
     figure.axes[0].set_ylabel("Summed relative change")
     figure.savefig(RESULTS / "figure2.png", dpi=90)
 

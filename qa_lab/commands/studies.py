@@ -64,7 +64,7 @@ def study(
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Run only this part of the grid.")
     ] = None,
-    budget: Annotated[int | None, Option(min=1, help="Optimiser steps for a whole run.")] = None,
+    budget: Annotated[int | None, Option(min=1, help="Optimiser steps for each model.")] = None,
     flip: Annotated[
         float, Option(min=0, max=0.99, help="The share of training labels to flip.")
     ] = 0.0,
