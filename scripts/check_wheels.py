@@ -39,7 +39,9 @@ def main() -> None:
     wanted = [name for name in wanted if not name.startswith("pyserini")]  # pure Python, no wheel
     # pip reads markers as this system would, so from Linux it wants torch's CUDA wheels everywhere.
     torch = [name for name in wanted if name.startswith("torch")]
-    parts = [[name for name in wanted if name not in torch]] + [["--no-deps", *torch]] * bool(torch)
+    parts = [[name for name in wanted if name not in torch]]
+    if torch:
+        parts.append(["--no-deps", *torch])
     failures = 0
     for (name, tags), python in itertools.product(PLATFORMS.items(), PYTHONS):
         cause = " ".join(refusal(part, tags, python) for part in parts).strip()
