@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignment.search.assignment import assign
+from alignment.search.assignment import Matching, assign, matching_for
 from alignment.search.packed import Parts
 from alignment.search.scoring import best_pairs, largest, score_parts
 from latent_svm.kernels import Floats, Ints, kernel, leaf
@@ -31,6 +31,8 @@ class _Tables(NamedTuple):
     alone: Floats  # by sentence: its bound as a snippet
     gains: Floats  # by link: the most that the later sentence adds after the earlier
     ahead: Floats  # at [k, s]: the most that k more sentences add to a snippet that ends in s
+    matched: Ints  # the sentences in which one word has a positive score
+    matching: Matching
 
 
 @kernel
@@ -49,6 +51,8 @@ def search_exact(
         np.empty(n),
         np.empty(links),
         np.empty((size, n)),
+        np.empty(n, np.uint64),
+        matching_for(words, pairs),
     )
     path, picks, bounds = np.empty(size, np.int64), np.empty(words, np.int64), np.empty(size)
     _search_each(p, hypotheses, kinds, w, scores, found, tables, path, picks, bounds)
@@ -80,17 +84,24 @@ def _search_each(
 @leaf
 def _bound_continuations(t: _Tables, n: int, words: int) -> None:
     """Fill `alone`, `gains` and `ahead`."""
-    sentences, links, _, value, _, alone, gains, ahead = t
+    sentences, links, _, value, _, alone, gains, ahead, matched, _ = t
     for s in range(np.uint64(n)):
         alone[s], row = sentences[s], np.uint64(s * (s - 1) // 2)
-        for a in range(np.uint64(s)):
-            gains[row + a] = links[row + a] + sentences[s]
         for i in range(np.uint64(words)):
-            own = value[i, s]
-            if own > 0:
-                alone[s] += own
-                for a in range(np.uint64(s)):
-                    gains[row + a] += max(0.0, own - value[i, a])
+            alone[s] += value[i, s]
+        for a in range(np.uint64(s)):
+            gains[row + a] = links[row + a] + alone[s]
+    # A word that scores in both sentences of a link counts only once.
+    for i in range(np.uint64(words)):
+        count = 0
+        for s in range(np.uint64(n)):
+            matched[count] = s
+            count += value[i, s] > 0
+        for k in range(1, count):
+            s = matched[k]
+            row = np.uint64(np.int64(s) * (np.int64(s) - 1) // 2)
+            for a in matched[:k]:
+                gains[row + a] -= min(value[i, s], value[i, a])
     ahead[:, :n] = 0.0
     for k in range(1, len(ahead)):
         for s in range(1, n):
@@ -192,5 +203,5 @@ def _align(p: Parts, h: int, t: _Tables, snippet: Ints, picks: Ints) -> float:
         picks[i], total = t.choice[i, top], total + t.value[i, top]
         for other in range(i if picks[i] >= 0 else 0):
             if picks[other] >= 0 and target[picks[other]] == target[picks[i]]:
-                return assign(t.pairs, word, target, offsets, snippet, picks)
+                return assign(t.pairs, word, target, offsets, snippet, picks, t.matching)
     return total

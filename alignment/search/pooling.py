@@ -7,7 +7,7 @@ document chosen: its number within the hypothesis, or -1, and then its own struc
 import numpy as np
 
 from alignment.search.packed import Packed
-from alignment.search.scoring import joint_features
+from alignment.search.scoring import summed_features
 from latent_svm.kernels import Floats, Ints, kernel
 
 
@@ -32,9 +32,9 @@ def pool(scores: Floats, found: Ints, offsets: Ints, pooled: int) -> tuple[Float
 def pooled_features(X: Packed, hypotheses: Ints, structures: Ints, size: int) -> Floats:
     """psi(hypothesis, pooled structure), a row each."""
     used = structures[:, :, 0] >= 0
-    rows = (X.first_document[hypotheses, None] + structures[:, :, 0])[used]
-    psi = joint_features(X.parts, rows, np.ascontiguousarray(structures[used][:, 1:]), size)
-    if len(psi) == len(hypotheses):
-        return psi
-    counts = used.sum(axis=1)
-    return np.asarray(np.add.reduceat(psi, np.cumsum(counts) - counts) / counts[:, None])
+    comparisons = (X.first_document[hypotheses, None] + structures[:, :, 0])[used]
+    chosen, rows = np.ascontiguousarray(structures[used][:, 1:]), np.nonzero(used)[0].copy()
+    psi = summed_features(X.parts, comparisons, chosen, size, rows)
+    if len(rows) > len(hypotheses):
+        psi /= used.sum(axis=1)[:, None]
+    return psi

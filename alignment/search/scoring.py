@@ -71,23 +71,23 @@ def _add_row(table: Array, row: int, psi: Floats, j: int, at: int) -> None:
 
 
 @kernel
-def joint_features(p: Parts, hypotheses: Ints, structures: Ints, size: int) -> Floats:
-    """psi(hypothesis, structure), a row each."""
+def summed_features(p: Parts, comparisons: Ints, structures: Ints, size: int, rows: Ints) -> Floats:
+    """Each psi(comparison, structure) is added to its own entry of `rows`, which rise from 0."""
     whole, _, first_sentence, sentence, first_link, link, first_pair, pair, _, _, half = p
     link_at = whole.shape[1] + sentence.shape[1]
     pair_at = link_at + link.shape[1]
-    psi = np.zeros((len(hypotheses), pair_at + 2 * pair.shape[1]))
-    for j, h in enumerate(hypotheses):
-        _add_row(whole, h, psi, j, 0)
+    psi = np.zeros((rows[-1] + 1 if len(rows) else 0, pair_at + 2 * pair.shape[1]))
+    for j, h in enumerate(comparisons):
+        _add_row(whole, h, psi, rows[j], 0)
         for k in range(size):
             b = structures[j, k]
             if b >= 0:
-                _add_row(sentence, first_sentence[h] + b, psi, j, whole.shape[1])
+                _add_row(sentence, first_sentence[h] + b, psi, rows[j], whole.shape[1])
                 if k:
                     row = first_link[h] + b * (b - 1) // 2 + structures[j, k - 1]
-                    _add_row(link, row, psi, j, link_at)
+                    _add_row(link, row, psi, rows[j], link_at)
         for k in range(size, structures.shape[1]):
             if structures[j, k] >= 0:
                 row = first_pair[first_sentence[h]] + structures[j, k]
-                _add_row(pair, row, psi, j, pair_at + half[row] * pair.shape[1])
+                _add_row(pair, row, psi, rows[j], pair_at + half[row] * pair.shape[1])
     return psi

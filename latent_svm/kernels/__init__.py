@@ -2,14 +2,13 @@
 
 from latent_svm.kernels.arrays import Array, Floats, Ints, Mask
 from latent_svm.kernels.groups import select_groups
-from latent_svm.kernels.jit import allocating, in_parallel, kernel, leaf
+from latent_svm.kernels.jit import in_parallel, kernel, leaf
 
 __all__ = [
     "Array",
     "Floats",
     "Ints",
     "Mask",
-    "allocating",
     "in_parallel",
     "kernel",
     "leaf",

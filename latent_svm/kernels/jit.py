@@ -35,11 +35,6 @@ def leaf(function: F) -> F:
     return kernel(function, _nrt=False, forceinline=True)
 
 
-def allocating(function: F) -> F:
-    """A kernel that allocates, and that a `leaf` may call. It must return no array."""
-    return kernel(function, _nrt=True, forceinline=False)
-
-
 def subroutine(function: F, **options: Any) -> F:
     """A kernel that only kernels may call. Without an entry for Python it compiles much sooner."""
     return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from alignment import AlignmentModel
-from alignment.search.assignment import assign
+from alignment.search.assignment import assign, matching_for
 from alignment.search.model import options_of
 from alignment.search.pooling import pooled_features
 from tests.alignment.random_cases import all_features, best_score, questions, weights_of
@@ -64,7 +64,15 @@ def test_assignment_equals_scipy(seed, words, targets):
     table = np.random.default_rng(seed).normal(size=(targets, words)).round(1)  # with ties
     target, word = np.indices(table.shape).reshape(2, -1)
     out = np.empty(words, dtype=np.int64)
-    total = assign(table.ravel(), word, target, np.array([0, table.size]), np.array([0]), out)
+    total = assign(
+        table.ravel(),
+        word,
+        target,
+        np.array([0, table.size]),
+        np.array([0]),
+        out,
+        matching_for(words, table.size),
+    )
     gains = table.clip(min=0)
     assert total == pytest.approx(gains[linear_sum_assignment(gains, maximize=True)].sum())
     assert table.ravel()[out[out >= 0]].sum() == pytest.approx(total)
