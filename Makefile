@@ -12,7 +12,7 @@ install: $(VENV)/.everything
 
 test: install
 	bash scripts/install_browser.sh $(VENV)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,8 +26,8 @@ docs: install
 	LSVM_CACHE=$(CURDIR)/build/docs/cache $(BIN)/sphinx-build -M html docs build/docs --fail-on-warning --quiet
 	@echo "The site is in build/docs/html/index.html"
 
-check-install: install
-	$(BIN)/python scripts/check_install.py $(or $(FROM),wheel)
+check-install:
+	$(PYTHON) scripts/check_install.py $(or $(FROM),wheel)
 
 bench: install
 	$(BIN)/pytest tests/benchmarks -o addopts=-ra -s $(BENCH)

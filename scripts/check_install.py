@@ -34,22 +34,34 @@ def run(*words: object, folder: Path) -> str:
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
+def new_environment(home: Path) -> Path:
+    """The folder of its programs."""
+    venv.create(home, with_pip=True)
+    return home / ("Scripts" if os.name == "nt" else "bin")
+
+
+def build(folder: Path) -> None:
+    """From a copy, so that an install in the checkout may go on meanwhile.
+
+    The wheel is built from the sdist, so it tests both.
+    """
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", folder=ROOT)
+    for name in listed.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / "source" / name)
+    python = new_environment(folder / "builder") / "python"
+    run(python, "-m", "pip", "install", "--quiet", "build", folder=folder)
+    run(python, "-m", "build", "--quiet", "--outdir", "dist", "source", folder=folder)
+
+
 def requirement(form: str, folder: Path) -> str:
     if form == "git":
         if run("git", "rev-parse", "--is-shallow-repository", folder=ROOT).strip() == "true":
             raise SystemExit("pip cannot install from a shallow clone; run git fetch --unshallow.")
         return f"git+{ROOT.as_uri()}"
-    if not (folder / "dist").exists():  # the wheel is built from the sdist, so it tests both
-        run(
-            sys.executable,
-            "-m",
-            "build",
-            "--quiet",
-            "--outdir",
-            folder / "dist",
-            ROOT,
-            folder=folder,
-        )
+    if not (folder / "dist").exists():
+        build(folder)
     return str(next((folder / "dist").glob("*.whl" if form == "wheel" else "*.tar.gz")))
 
 
@@ -61,8 +73,7 @@ def set_writable(folder: Path, writable: bool) -> None:
 
 def check(form: str, folder: Path) -> float:
     home = folder / form
-    venv.create(home, with_pip=True)
-    programs = home / ("Scripts" if os.name == "nt" else "bin")
+    programs = new_environment(home)
     python, wanted = programs / "python", requirement(form, folder)
     run(python, "-m", "pip", "install", "--quiet", "--no-compile", wanted, folder=folder)
     site = next(home.glob("[Ll]ib/**/site-packages"))

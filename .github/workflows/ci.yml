@@ -30,5 +30,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: python -m pip install build
       - run: python scripts/check_install.py wheel sdist git

@@ -46,7 +46,7 @@ def _frames(x: Any) -> Iterator[tuple[int, list[str]]]:
     """A sample is a frame, a list of them, or a tuple such as (nodes, edges, edge_features)."""
     if not isinstance(x, list | tuple):
         parts = [(0, x)]
-    elif len(x) in (2, 3) and _is_graph(x):
+    elif len(x) in (2, 3) and _has_edges_in_the_middle(x):
         parts = [(place, x[place]) for place in range(0, len(x), 2)]
     else:
         parts = [(0, part) for part in x] if len(x) and hasattr(x[0], "columns") else []
@@ -56,8 +56,8 @@ def _frames(x: Any) -> Iterator[tuple[int, list[str]]]:
             yield place, columns
 
 
-def _is_graph(x: Any) -> bool:
-    """Unlike a few bags, it has edges in the middle, which are not named as its rows are."""
+def _has_edges_in_the_middle(x: Any) -> bool:
+    """This tells a graph from a few bags: its edges are not named as its rows are."""
     if not any(hasattr(part, "columns") for part in x):
         return False
     ends, rows = (set(getattr(part, "columns", ())) for part in (x[1], x[0]))

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from neural.memory.stories import Stories
-from neural.training.tensors import Ints
+from neural.training.tensors import Ints, padded
 
 if TYPE_CHECKING:
     from qa_data.datasets import StoryQuestion
@@ -89,18 +89,16 @@ class Lexicon:
         order = sorted if self.oldest_first else list
         ages = [[len(q.facts) - 1 - k for k in order(q.supports)] for q in questions]
         ages = [[age for age in some if age < memory] for some in ages]
-
-        def padded(lists: Sequence[Sequence[int]], fill: int = 0) -> Ints:
-            table = np.full((len(lists), max(1, *map(len, lists))), fill)
-            for cells, values in zip(table, lists, strict=True):
-                cells[: len(values)] = values
-            return table
-
         terms = [_terms(own, self.longest) if own else [] for own in row]
         return Stories.of(
-            padded([[term[t] for t in own if t in term] for own in terms]),
-            np.hstack([[own[:1] for own in rows], padded([own[1:] for own in rows])]),
-            padded(ages, -1),
+            _table([[term[t] for t in own if t in term] for own in terms]),
+            np.hstack([[own[:1] for own in rows], _table([own[1:] for own in rows])]),
+            _table(ages, -1),
             np.array([answer.get(q.answer or (), -1) for q in questions]),
             device,
         )
+
+
+def _table(lists: Sequence[Sequence[int]], fill: int = 0) -> Ints:
+    rows = [np.array(values, dtype=np.int64) for values in lists]
+    return np.asarray(padded(rows, max(1, *map(len, rows)), fill))

@@ -142,6 +142,10 @@ class Settings(CurriculumSettings):
     n_jobs: int = Field(-1, description="a number of threads, or -1 for every core")
     device: Annotated[str, one_of(DEVICES)] = "auto"
 
+    def for_study_key(self) -> Self:
+        """Settings that give the same runs in a study are made equal."""
+        return self
+
     @field_validator("n_jobs")
     @classmethod
     def _some_threads(cls, value: int) -> int:

@@ -58,11 +58,9 @@ def study_task(name: str, request: StudyRequest) -> StudyTask:
 
     content = {split: list(map(task.content, examples)) for split, examples in splits.items()}
     usual = task.usual_settings()
-    if getattr(settings, "form", None) == "published":  # which is a study's usual form
-        settings = settings.changed(form="usual")
     changed = {
         key: value
-        for key, value in settings.model_dump().items()
+        for key, value in settings.for_study_key().model_dump().items()
         if key not in _NOT_IN_KEY and value != usual[key]
     }
     identity = digest(content, changed, resources)[:24]

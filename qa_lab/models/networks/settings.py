@@ -36,6 +36,9 @@ class NetworkSettings(QuestionSettings):
         """In training the usual form is the improved one. In a study it is the published one."""
         return self.changed(form="improved") if self.form == "usual" else self
 
+    def for_study_key(self) -> Self:
+        return self.changed(form="usual") if self.form == "published" else self
+
     @property
     def improved(self) -> bool:
         return self.form == "improved"

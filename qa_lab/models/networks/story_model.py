@@ -183,10 +183,9 @@ def train_story_model(source: Source, settings: StorySettings, data: TrainingDat
     with checkpoints(settings, content) as folder:
         jobs = {task: _restarts(settings, splits, task, folder) for task in tasks}
         fits = iter(together([job for own in jobs.values() for job in own]))
-    best = {
-        task: min(islice(fits, len(own)), key=lambda fit: fit.errors) for task, own in jobs.items()
-    }
-    networks = {task: fit.network for task, fit in best.items()}
+    starts = {task: list(islice(fits, len(own))) for task, own in jobs.items()}
+    best = {task: min(own, key=Fit.errors) if own[1:] else own[0] for task, own in starts.items()}
+    networks: dict[int, Any] = {task: fit.learner.network for task, fit in best.items()}
     runs = {f"task {task}": fit.record for task, fit in best.items() if fit.record}
     seconds = {"prepare": prepared - data.began, "train": time.perf_counter() - prepared}
     reader = StoryReader(settings, networks)

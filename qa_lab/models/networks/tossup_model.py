@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from neural.training import device_named
+from neural.trees import Encoder
 from qa_data import InputError
 from qa_data.corpus import sentence_spans
 from qa_data.datasets import Tossup, spelt_alike, title_key
@@ -100,9 +101,8 @@ def train_tossup_model(
             content = [[(t.sentences, t.answer) for t in texts], annotator_for(settings).versions()]
             folder = until_done.enter_context(checkpoints(settings, content))
             ids = [tossup.id for tossup in texts]
-            network, run, _ = fit_network(
-                settings, plan, trainer.network, trainer.data, ids, folder
-            )
+            learner, run = fit_network(settings, plan, trainer.network, trainer.data, ids, folder)
+            network = cast(Encoder, learner.network)
             guesser = trainer.guesser(network, trainer.data["train"], settings.seed)
             if run:
                 report["curriculum"] = run

@@ -58,11 +58,14 @@ def learner_for(
 
 
 class Fit(NamedTuple):
-    """A trained network, and its curriculum's record."""
+    """A trained learner, and its curriculum's record."""
 
-    network: Any
+    learner: Learner
     record: dict[str, Any] | None
-    errors: tuple[float, float]  # on train: the share that is wrong, and the mean loss
+
+    def errors(self) -> tuple[float, float]:
+        """On train: the share that is wrong, and the mean loss."""
+        return self.learner.costs().mean(), self.learner.losses().mean()
 
 
 def fit_network(
@@ -81,7 +84,7 @@ def fit_network(
             learner.converge(np.ones(len(ids)), advance)
     else:
         learner, record = run_curriculum(settings, plan, make_learner, ids, "dev" in data)
-    return Fit(learner.network, record, (learner.costs().mean(), learner.losses().mean()))
+    return Fit(learner, record)
 
 
 def summary(results: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
