@@ -84,11 +84,16 @@ def run_steps(
     groups: Mapping[str, Any] | None,
     callback: Callable[[Step], object] | None,
     after_pass: Callable[[], object],
+    scored: Sequence[str] | None = None,
 ) -> History:
-    """As `train`. `after_pass` is called as often as the learner can be stopped."""
+    """As `train`. `after_pass` is called as often as the learner can be stopped.
+
+    With `scored`, the steps hold the metrics of only those splits.
+    """
     splits = [split for split in getattr(learner, "splits", ("train",)) if split != "test"]
     _check_learner(learner)
     labels = _group_labels(learner, splits, groups or {})
+    measured = [split for split in splits if scored is None or split in scored]
     counts = plan.counts(learner.n_samples)
     shares = plan.shares(learner.n_samples)
     began = time.perf_counter()
@@ -128,7 +133,7 @@ def run_steps(
             weights=weights[now & ~before].tolist(),
             left=np.flatnonzero(before & ~now).tolist(),
             objective=_objective(learner, weights, losses),
-            metrics={split: _metrics(learner, split, labels.get(split)) for split in splits},
+            metrics={split: _metrics(learner, split, labels.get(split)) for split in measured},
             admitted_by_group=_group_sizes(labels["train"][now]) if "train" in labels else {},
             parameter_change=_relative_change(previous, parameters),
             picks=selector.picks,

@@ -52,9 +52,14 @@ class MemNN(MemoryNetwork):
 
     def _hop_scores(self, phi: Tensor, given: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """After each hop, E(x) . E(y) for each memory, and the weights of the time features."""
-        x = torch.bmm(phi[given], self.seek[: len(given)]).cumsum(dim=0)
-        fit = (x @ self.stored.T @ phi.T).gather(2, memory.expand(len(given), -1, -1))
-        return fit, x @ self.time
+        keys = torch.cat([self.stored.T, self.time], dim=1)
+        seek = self.seek[: len(given)]
+        if len(self.stored) <= self.dimensions:  # the same product, in the quicker order
+            of_each = torch.bmm(phi[given], seek @ keys)
+        else:
+            of_each = torch.bmm(phi[given], seek) @ keys
+        by_term, t = of_each.cumsum(dim=0).split([len(self.stored), 3], dim=2)
+        return (by_term @ phi.T).gather(2, memory.expand(len(given), -1, -1)), t
 
     def memory_ages(self, memory: Tensor, picks: Tensor) -> tuple[Tensor, Tensor]:
         """Each memory's age, and older(x, y) at each hop."""
@@ -82,11 +87,14 @@ class MemNN(MemoryNetwork):
         """From the oldest memory on, the winner so far meets the next; -1 if there is none."""
         defence = fit + t[:, :1] * before + t[:, 2:]
         attack = (fit - t[:, 1:2] * before).masked_fill(~allowed, -torch.inf)
-        winner, held = torch.full_like(before[:, 0], -1), torch.full_like(fit[:, 0], -torch.inf)
-        for age in reversed(range(fit.shape[1])):
-            wins = attack[:, age] > held
-            winner, held = winner.masked_fill(wins, age), torch.where(wins, defence[:, age], held)
-        return winner
+        held, wins = torch.full_like(fit[:, 0], -torch.inf), []
+        for attacks, defends in zip(
+            *(own.T.flip(0).contiguous() for own in (attack, defence)), strict=True
+        ):
+            wins.append(attacks > held)
+            held = torch.where(wins[-1], defends, held)
+        won, newest = torch.stack(wins[::-1], dim=1).max(dim=1)
+        return torch.where(won, newest, -1)
 
     def pick_memories(self, phi: Tensor, question: Tensor, memory: Tensor) -> Tensor:
         """The age of the memory picked at each hop, or -1."""
@@ -106,7 +114,7 @@ class MemNN(MemoryNetwork):
 
     def _state(self, phi: Tensor, question: Tensor, memory: Tensor, picks: Tensor) -> Tensor:
         given = self.input_sentences(question, memory, picks)
-        return torch.bmm(phi[given], self.reply[: len(given)]).sum(dim=0)
+        return phi[given.T].flatten(1) @ self.reply[: len(given)].flatten(0, 1)
 
     def hinges(self, scores: Tensor, wanted: Tensor) -> Tensor:
         """The summed margin violations of all that rival the `wanted` output."""

@@ -116,18 +116,15 @@ class Learner:
 
     @torch.no_grad()
     def _vectors(self, split: str) -> Tensor:
-        """Each sample's representation. For train, the same pass finds the losses."""
+        """Each sample's representation."""
         if split not in self.data:
             raise ValueError(f"The learner has no {split!r} split; it has {list(self.data)}.")
+        if split == "train":
+            self.losses()  # which may find them too
         if split not in self._known:
             network, data = self.network, self.data[split]
             batches = pieces(np.arange(len(data)), network.read_batch)
-            if split == "train":
-                parts = [network.survey(data, rows, self._draws()) for rows in batches]
-                losses, self._known[split] = map(torch.cat, zip(*parts, strict=True))
-                self._known["losses"] = _on_host(losses)
-            else:
-                self._known[split] = torch.cat([network.representation(data, r) for r in batches])
+            self._known[split] = torch.cat([network.representation(data, r) for r in batches])
         vectors: Tensor = self._known[split]
         return vectors
 
@@ -146,8 +143,15 @@ class Learner:
     def _losses_under(self, rows: Ints, answers: Tensor) -> Tensor:
         return self.network.losses(self.data["train"], rows, answers, self._draws())
 
+    @torch.no_grad()
     def losses(self) -> Floats:
-        self._vectors("train")
+        if "losses" not in self._known:
+            network, data = self.network, self.data["train"]
+            batches = pieces(np.arange(len(data)), network.read_batch)
+            parts = [network.survey(data, rows, self._draws()) for rows in batches]
+            self._known["losses"] = _on_host(torch.cat([losses for losses, _ in parts]))
+            if vectors := [own for _, own in parts if own is not None]:
+                self._known["train"] = torch.cat(vectors)
         return np.array(self._known["losses"])
 
     def credits(self, split: str) -> Floats:

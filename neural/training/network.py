@@ -64,10 +64,11 @@ class Network(torch.nn.Module, ABC):
         alone = self.stacked_data([data])
         return self.stacked_losses(Weights.of(self), alone, [rows], answers[None], [rng])[0]
 
-    def survey(self, data: Any, rows: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """The loss of each row under its own answer, and its representation."""
-        answers = data.answer[self.placed(rows), None]
-        return self.losses(data, rows, answers, rng)[:, 0], self.representation(data, rows)
+    def survey(
+        self, data: Any, rows: Ints, rng: np.random.Generator
+    ) -> tuple[Tensor, Tensor | None]:
+        """The loss of each row under its own answer; and its representation, if that comes free."""
+        return self.losses(data, rows, data.answer[self.placed(rows), None], rng)[:, 0], None
 
     @abstractmethod
     def representation(self, data: Any, rows: Ints) -> Tensor:

@@ -29,6 +29,11 @@ class Optimiser(ABC):
         """Update `values` and `moments` in place. `gradient` is overwritten."""
 
 
+def _root(squares: Tensor, out: Tensor | None) -> Tensor:
+    """A processor's library takes the root of an exact zero several times more slowly."""
+    return torch.clamp(squares, min=torch.finfo(squares.dtype).tiny, out=out).sqrt_()
+
+
 class Adam(Optimiser):
     n_moments = 2
 
@@ -42,7 +47,7 @@ class Adam(Optimiser):
         mean, square = moments
         mean.lerp_(gradient, 0.1)
         square.lerp_(gradient.mul_(gradient), 0.001)
-        spread = torch.sqrt(square, out=gradient).add_(factors[1])
+        spread = _root(square, gradient).add_(factors[1])
         values.addcmul_(torch.div(mean, spread, out=gradient), factors[0])
 
 
@@ -55,5 +60,5 @@ class AdaGrad(Optimiser):
 
     @staticmethod
     def step(values: Tensor, gradient: Tensor, moments: Sequence[Tensor], factors: Tensor) -> None:
-        spread = moments[0].addcmul_(gradient, gradient).sqrt().add_(1e-6)
+        spread = _root(moments[0].addcmul_(gradient, gradient), None).add_(1e-6)
         values.addcmul_(gradient.div_(spread), factors[0])

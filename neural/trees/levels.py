@@ -1,13 +1,14 @@
-"""h_n = f(b_n + sum over children c of h_c W_rel(c)) for a whole forest, a level at a time.
+"""The vectors of a whole forest's nodes, a level at a time.
 
-f(v) = tanh(v) / |tanh(v)|. Nodes are sorted by height and then relation, so each level is a slice,
-and each relation in it one matrix product. On a GPU, where it is the number of operations that
-costs, each relation's nodes are padded to whole blocks, and a level is one batched product.
+Nodes are sorted by height and then relation, so each level is a slice. On a GPU it is the number of
+operations that costs, so each relation's nodes are padded to whole blocks, and a level is one
+batched product.
 
 The backward pass is written out: autograd would spend longer recording these many small steps than
 taking them.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,8 +17,8 @@ import torch
 from torch import Tensor
 
 from neural.training.tensors import Ints, placed
+from neural.trees.nodes import LEAST_NORM
 
-_LEAST_NORM = 1e-6
 _BLOCK = 32  # nodes
 
 
@@ -38,61 +39,24 @@ class Levels(NamedTuple):
     place: Ints  # of each node in that order
     parent: Tensor  # by place; that of a root, or of padding, is one past the end
     spans: list[tuple[int, int]]  # of the levels
-    products: "_ByGroup | _ByBlock"
+    relation: Tensor  # by block
+
+    def matrices(self, relations: Tensor) -> Sequence[Tensor]:
+        """By level, the matrix of each block."""
+        sizes = [(b - a) // _BLOCK for a, b in self.spans]
+        return tuple(relations.index_select(0, self.relation).split(sizes))
 
 
-class _ByGroup:
-    """Products with the matrix of each node's relation, one for each relation of a level."""
-
-    def __init__(self, counts: Ints, like: Tensor) -> None:
-        self._groups = [(np.flatnonzero(row).tolist(), row[row > 0].tolist()) for row in counts]
-        relation = np.tile(np.arange(counts.shape[1], dtype=np.int32), len(counts))
-        self._by_relation = placed(np.argsort(relation.repeat(counts.ravel()), kind="stable"), like)
-        self._totals = counts.sum(axis=0).tolist()
-
-    def prepared(self, matrices: Tensor) -> Any:
-        return matrices.unbind()
-
-    def of_level(self, level: int, rows: Tensor, matrices: Any) -> Tensor:
-        (relations, sizes), out = self._groups[level], torch.empty_like(rows)
-        for r, part, into in zip(relations, rows.split(sizes), out.split(sizes), strict=True):
-            torch.mm(part, matrices[r], out=into)
-        return out
-
-    def add_outer(self, left: Tensor, right: Tensor, out: Tensor) -> None:
-        """For each relation, the sum of its nodes' outer products."""
-        parts = (
-            own.index_select(0, self._by_relation).split(self._totals) for own in (left, right)
-        )
-        for a, b, into in zip(*parts, out, strict=False):
-            into.addmm_(a.T, b)
-
-
-class _ByBlock:
-    """The same products where each block of nodes has one relation."""
-
-    def __init__(self, counts: Ints, like: Tensor) -> None:
-        relation = np.tile(np.arange(counts.shape[1]), len(counts))
-        self._relation = placed(relation.repeat(counts.ravel() // _BLOCK), like)
-        self._sizes = (counts.sum(axis=1) // _BLOCK).tolist()
-
-    def prepared(self, matrices: Tensor) -> Any:
-        return matrices.index_select(0, self._relation).split(self._sizes)
-
-    def of_level(self, level: int, rows: Tensor, matrices: Any) -> Tensor:
-        return torch.bmm(rows.unflatten(0, (-1, _BLOCK)), matrices[level]).flatten(0, 1)
-
-    def add_outer(self, left: Tensor, right: Tensor, out: Tensor) -> None:
-        a, b = (own.unflatten(0, (-1, _BLOCK)) for own in (left, right))
-        out.index_add_(0, self._relation, torch.bmm(a.mT, b))
+def _blocks(rows: Tensor) -> Tensor:
+    return rows.view(-1, _BLOCK, rows.shape[1])
 
 
 def levels_of(up: Ints, height: Ints, relation: Ints, like: Tensor) -> Levels:
     """`up` is the position of each node's head less its own, or 0 for a root."""
-    kinds, block = int(relation.max()) + 1, 1 if like.is_cpu else _BLOCK
+    kinds = int(relation.max()) + 1
     key = height * kinds + relation
     counts = np.bincount(key, minlength=(height.max() + 1) * kinds)
-    room = -(-counts // block) * block
+    room = -(-counts // _BLOCK) * _BLOCK
     order = np.argsort(key.astype(np.min_scalar_type(len(counts))), kind="stable")
     place = np.empty(len(key), dtype=np.int64)
     place[order] = np.arange(len(key)) + (np.cumsum(room - counts) - room + counts).repeat(counts)
@@ -100,8 +64,8 @@ def levels_of(up: Ints, height: Ints, relation: Ints, like: Tensor) -> Levels:
     parent[place[children]] = place[children + up[children]]
     table = room.reshape(-1, kinds)
     spans = list(pairwise([0, *table.sum(axis=1).cumsum().tolist()]))
-    products = (_ByGroup if block == 1 else _ByBlock)(table, like)
-    return Levels(place, placed(parent, like), spans, products)
+    by_block = np.tile(np.arange(kinds), len(table)).repeat(room // _BLOCK)
+    return Levels(place, placed(parent, like), spans, placed(by_block, like))
 
 
 class _Compose(torch.autograd.Function):
@@ -111,12 +75,13 @@ class _Compose(torch.autograd.Function):
     ) -> Tensor:
         total = torch.nn.functional.pad(base, (0, 0, 0, 1)).index_select(0, source)
         h, norms = torch.empty_like(total), total.new_empty(len(total) - 1, 1)
-        matrices = levels.products.prepared(relations)
+        matrices = levels.matrices(relations)
         for level, (a, b) in enumerate(levels.spans):
             squashed, norm, own = total[a:b].tanh_(), norms[a:b], h[a:b]
             torch.linalg.vector_norm(squashed, dim=1, keepdim=True, out=norm)
-            torch.div(squashed, norm.clamp_(min=_LEAST_NORM), out=own)
-            total.index_add_(0, levels.parent[a:b], levels.products.of_level(level, own, matrices))
+            torch.div(squashed, norm.clamp_(min=LEAST_NORM), out=own)
+            products = torch.bmm(_blocks(own), matrices[level]).flatten(0, 1)
+            total.index_add_(0, levels.parent[a:b], products)
         h[-1].zero_()
         context.save_for_backward(h, total[:-1], norms, source, relations)
         context.levels, context.bases = levels, len(base)
@@ -127,15 +92,15 @@ class _Compose(torch.autograd.Function):
         (h, squashed, norms, source, relations), levels = context.saved_tensors, context.levels
         inner, above = torch.empty_like(h), torch.empty_like(squashed)
         inner[-1].zero_()
-        matrices = levels.products.prepared(relations.mT)
+        matrices = levels.matrices(relations.mT)
         slope = torch.addcmul(norms.reciprocal(), squashed, h[:-1], value=-1)
         for level, (a, b) in reversed(list(enumerate(levels.spans))):
             own, parents = h[a:b], torch.index_select(inner, 0, levels.parent[a:b], out=above[a:b])
-            g = levels.products.of_level(level, parents, matrices).add_(outer[0][a:b])
+            g = torch.bmm(_blocks(parents), matrices[level]).flatten(0, 1).add_(outer[0][a:b])
             g.addcmul_(own, (g * own).sum(dim=1, keepdim=True), value=-1)
             torch.mul(g, slope[a:b], out=inner[a:b])
-        change = torch.zeros_like(relations)
-        levels.products.add_outer(h[:-1], above, change)
+        by_block = torch.bmm(_blocks(h[:-1]).mT, _blocks(above))
+        change = torch.zeros_like(relations).index_add_(0, levels.relation, by_block)
         of_base = inner.new_zeros(context.bases + 1, h.shape[1]).index_add_(0, source, inner)
         return of_base[:-1], None, change, None
 

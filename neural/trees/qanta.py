@@ -14,27 +14,29 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neural.training.network import Generators, Schedule, normal
-from neural.training.tensors import Ints, padded
+from neural.training.tensors import Ints
 from neural.training.weights import Weights
-from neural.trees.encoder import Encoder, evened, means, taken
+from neural.trees.encoder import Encoder, means
 from neural.trees.forests import Forest, Vocabulary, ranges
-from neural.trees.levels import compose, levels_of
+from neural.trees.nodes import Nodes, Trees
+from neural.trees.torch_nodes import TorchNodes
 
 _NEGATIVES = 100  # shared by a batch
 _GAIN = 10.0  # from cosines to scores
 _RESET = 3  # epochs between resets of AdaGrad's sums
 
 
-class Nodes(NamedTuple):
-    """The nodes of some sentences, by run."""
+class Reading(NamedTuple):
+    """Some sentences, by run."""
 
-    vectors: Tensor  # (runs, nodes, d), with zeros for padding
+    nodes: Nodes
     owners: list[Ints]  # each node's position among the sentences, or among the questions
     answers: Tensor  # the vector of every answer, if they were asked for
 
 
 class Qanta(Encoder):
     fixed_answers = False
+    compiled = True  # whether a processor uses numba, or the same operations as a GPU
     schedule = Schedule(epochs=9, batch_size=64, rate=0.005)
 
     def __init__(self, vocabulary: Vocabulary, table: Tensor, generator: torch.Generator) -> None:
@@ -55,40 +57,34 @@ class Qanta(Encoder):
                 sums.zero_()
         return schedule.rate
 
-    def nodes(
+    def read(
         self, weights: Weights, data: Sequence[Forest], sentences: Sequence[Ints], answers: bool
-    ) -> Nodes:
-        """The runs' forests are joined into one, in which each run has relations of its own."""
-        runs, kinds = weights["relations"].shape[:2]
+    ) -> Reading:
         found = [ranges(own.first_node, some) for own, some in zip(data, sentences, strict=False)]
-        up, height, relation, word = (
-            [getattr(own, name)[nodes] for own, (nodes, _) in zip(data, found, strict=False)]
-            for name in ("up", "height", "relation", "word")
-        )
-        words, places, of_answers = self.look_up(weights, word, answers)
-        lifted = torch.baddbmm(weights["bias"][:, None], words, weights["lift"])
-        sizes = list(map(len, word))
-        run = np.repeat(np.arange(runs), sizes)
-        levels = levels_of(
-            np.concatenate(up),
-            np.concatenate(height),
-            np.concatenate(relation) + kinds * run,
-            words,
-        )
-        source = np.concatenate(places) + words.shape[1] * run
-        h = compose(lifted.flatten(0, 1), source, weights["relations"].flatten(0, 1), levels)
-        by_run = np.split(levels.place, np.cumsum(sizes)[:-1])
-        back = self.placed(padded(by_run, evened(word).shape[1], len(h) - 1).ravel())
-        vectors = h.index_select(0, back).view(runs, -1, h.shape[1])
-        return Nodes(vectors, [owner for _, owner in found], of_answers)
+        chosen = [(own, nodes) for own, (nodes, _) in zip(data, found, strict=False)]
+        words, sources, table = self.look_up(weights, [own.word[at] for own, at in chosen], answers)
+        trees = [
+            Trees(source, own.up[at], own.height[at], own.relation[at])
+            for (own, at), source in zip(chosen, sources, strict=True)
+        ]
+        base = torch.baddbmm(weights["bias"][:, None], words, weights["lift"])
+        nodes = self._kind_of_nodes()(base, weights["relations"], trees)
+        return Reading(nodes, [owner for _, owner in found], table)
 
-    def _of_questions(
+    def _kind_of_nodes(self) -> type[Nodes]:
+        if not (self.compiled and self.lift.is_cpu):
+            return TorchNodes
+        from neural.trees.compiled import CompiledNodes
+
+        return CompiledNodes
+
+    def _read_questions(
         self, weights: Weights, data: Sequence[Forest], rows: Sequence[Ints], answers: bool
-    ) -> Nodes:
+    ) -> Reading:
         found = [ranges(own.first_sentence, some) for own, some in zip(data, rows, strict=False)]
-        nodes = self.nodes(weights, data, [sentences for sentences, _ in found], answers)
-        pairs = zip(found, nodes.owners, strict=True)
-        return nodes._replace(owners=[question[own] for (_, question), own in pairs])
+        read = self.read(weights, data, [sentences for sentences, _ in found], answers)
+        pairs = zip(found, read.owners, strict=True)
+        return read._replace(owners=[question[own] for (_, question), own in pairs])
 
     def stacked_losses(
         self,
@@ -98,52 +94,38 @@ class Qanta(Encoder):
         answers: Tensor,
         rngs: Generators,
     ) -> Tensor:
-        nodes = self._of_questions(weights, data, rows, answers=True)
+        read = self._read_questions(weights, data, rows, answers=True)
         if self.training:
-            sizes = self.placed([[float(len(own))] for own in nodes.owners])
-            weights["centre"].lerp_(nodes.vectors.detach().sum(dim=1) / sizes, 0.1)
-        return self._warp(nodes, answers, rngs)
-
-    def _warp(self, nodes: Nodes, answers: Tensor, rngs: Generators) -> Tensor:
-        """The mean over a question's nodes."""
-        h, owner = nodes.vectors, self.placed(evened(nodes.owners))
-        table = nodes.answers.detach() if self.fixed_answers else nodes.answers
-        drawn = [rng.permutation(self.n_answers)[:_NEGATIVES] for rng in rngs]
-        wrong = self.placed(np.array(drawn))
-        rivals, columns = h @ taken(table, wrong).mT, []
-        for answer in answers.unbind(2):
-            own = (h * taken(taken(table, answer), owner)).sum(dim=2)
             with torch.no_grad():
-                others = (wrong[:, None] != answer[..., None]).to(h.dtype)
-                violated = (
-                    (rivals - (own[..., None] - 1)).sign_().relu_().mul_(taken(others, owner))
-                )
-                count = violated.sum(dim=2)
-                sampled = others.sum(dim=2).clamp(min=1).gather(1, owner)
-                rank = count * (self.n_answers - 1) / sampled
-                weight = (torch.digamma(rank + 1) + np.euler_gamma) / count.clamp(min=1)
-            columns.append(weight * (count * (1 - own) + (rivals * violated).sum(dim=2)))
-        return means(torch.stack(columns, dim=2), nodes.owners, answers.shape[1])
+                mean = read.nodes.means(list(map(np.zeros_like, read.owners)), 1)
+                weights["centre"].lerp_(mean[:, 0], 0.1)
+        return self._losses(read, answers, rngs)
+
+    def _losses(self, read: Reading, answers: Tensor, rngs: Generators) -> Tensor:
+        table = read.answers.detach() if self.fixed_answers else read.answers
+        wrong = np.array([rng.permutation(self.n_answers)[:_NEGATIVES] for rng in rngs])
+        return read.nodes.warp(read.owners, table, wrong, answers)
 
     def survey(self, data: Forest, rows: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        nodes = self._of_questions(Weights.of(self), [data], [rows], answers=True)
-        losses = self._warp(nodes, data.answer[self.placed(rows)][None, :, None], [rng])
-        return losses[0, :, 0], means(nodes.vectors, nodes.owners, len(rows))[0]
+        read = self._read_questions(Weights.of(self), [data], [rows], answers=True)
+        losses = self._losses(read, data.answer[self.placed(rows)][None, :, None], [rng])
+        return losses[0, :, 0], read.nodes.means(read.owners, len(rows))[0]
 
     def sentence_vectors(self, data: Forest, sentences: Ints) -> Tensor:
         """The mean word vector, the mean node vector and the root's."""
-        h, [owner], _ = self.nodes(Weights.of(self), [data], [sentences], answers=False)
-        nodes = ranges(data.first_node, sentences)[0]
-        words, roots = (
-            self.table[self.placed(data.word[nodes])],
-            np.flatnonzero(data.up[nodes] == 0),
+        nodes, [owner], _ = self.read(Weights.of(self), [data], [sentences], answers=False)
+        at, count = ranges(data.first_node, sentences)[0], len(sentences)
+        roots = np.flatnonzero(data.up[at] == 0)
+        parts = (
+            means(self.table.index_select(0, self.placed(data.word[at]))[None], [owner], count),
+            nodes.means([owner], count),
+            means(nodes.vectors(roots)[None], [owner[roots]], count),
         )
-        parts = (words[None], owner), (h, owner), (h[:, self.placed(roots)], owner[roots])
-        return torch.cat([means(rows, [own], len(sentences))[0] for rows, own in parts], dim=1)
+        return torch.cat(parts, dim=2)[0]
 
     def representation(self, data: Forest, rows: Ints) -> Tensor:
-        nodes = self._of_questions(Weights.of(self), [data], [rows], answers=False)
-        return means(nodes.vectors, nodes.owners, len(rows))[0]
+        read = self._read_questions(Weights.of(self), [data], [rows], answers=False)
+        return read.nodes.means(read.owners, len(rows))[0]
 
     def scores(self, representation: Tensor) -> Tensor:
         """Less the mean node, which function words set and which favours a few answers."""

@@ -44,16 +44,17 @@ class QuestionTask(Task[S]):
         return cls.settings_type.of({**given, **others})
 
     def selected(self, examples: list[Any]) -> list[Any]:
-        wanted = self.settings.category.lower()
-        if not wanted or not examples:
+        if not self.settings.category or not examples:
             return examples
         categories = [(getattr(question, "category", None) or "").lower() for question in examples]
-        if wanted not in categories:
-            known = ", ".join(sorted(set(categories) - {""})) or "none"
-            raise InputError(
-                f"No question is in the category {self.settings.category!r}; there are {known}."
-            )
-        return [q for q, category in zip(examples, categories, strict=True) if category == wanted]
+        present, given = set(categories) - {""}, self.settings.category
+        # One category's own name may hold a comma.
+        wanted = [given] if given.lower() in present else [n.strip() for n in given.split(",")]
+        if absent := [name for name in wanted if name.lower() not in present]:
+            known = ", ".join(sorted(present)) or "none"
+            raise InputError(f"No question is in the category {absent[0]!r}; there are {known}.")
+        kept = {name.lower() for name in wanted}
+        return [q for q, category in zip(examples, categories, strict=True) if category in kept]
 
     def is_one_file(self, path: Path) -> bool:
         return path.is_file() and not is_archive(path)

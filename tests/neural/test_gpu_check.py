@@ -33,6 +33,6 @@ def test_it_needs_only_torch_and_numpy_and_fails_a_poor_network(tmp_path, monkey
     done = subprocess.run(
         command, cwd=ROOT, env=os.environ | {"PYTHONPATH": "."}, capture_output=True, text=True
     )
-    *rows, loaded = done.stdout.splitlines()[3:]
+    *rows, loaded = done.stdout.splitlines()[4:]
     assert [row.split()[-1] for row in rows] == ["FAILED"] * 3 + ["ok"] * 2, done.stderr
     assert (done.returncode, json.loads(loaded)) == (1, ["neural"])

@@ -19,7 +19,12 @@ def scores_of(network, data, rows):
     return network.scores(network.representation(data, rows))
 
 
-def test_batched_trees_equal_recursion_in_values_and_gradients():
+@pytest.fixture(params=["numba", "torch"])
+def each_kind_of_nodes(request, monkeypatch):
+    monkeypatch.setattr(Qanta, "compiled", request.param == "numba")
+
+
+def test_batched_trees_equal_recursion_in_values_and_gradients(each_kind_of_nodes):
     own = toys.learner(Qanta, 20)
     own.train_pass(np.ones(20))
     network, data, results = own.network.double(), own.data["train"], []
@@ -33,11 +38,26 @@ def test_batched_trees_equal_recursion_in_values_and_gradients():
     torch.testing.assert_close(*results)
 
 
-def test_warp_loss_by_hand():
+@pytest.mark.parametrize("negatives", [1, 3, 100])
+def test_numba_and_torch_give_the_same_losses_and_gradients(negatives, monkeypatch):
+    monkeypatch.setattr("neural.trees.qanta._NEGATIVES", negatives)
+    own, results = toys.learner(Qanta, 40, double=True), []
+    network, data, rng = own.network, own.data["train"], np.random.default_rng(0)
+    rows, answers = rng.integers(40, size=30), torch.tensor(rng.integers(6, size=(30, 3)))
+    mix = torch.tensor(rng.normal(size=(30, 3)))
+    for network.compiled in (True, False):
+        losses = network.losses(data, rows, answers, np.random.default_rng(1))
+        results.append(
+            [losses, *torch.autograd.grad((losses * mix).sum(), [*network.parameters()])]
+        )
+    torch.testing.assert_close(*results)
+
+
+def test_warp_loss_by_hand(each_kind_of_nodes):
     own = toys.learner(Qanta, 20)
     network, data = own.network, own.data["train"]
-    nodes = network.nodes(Weights.of(network), [data], [np.arange(data.first_sentence[1])], False)
-    h = nodes.vectors[0, : len(nodes.owners[0])]
+    read = network.read(Weights.of(network), [data], [np.arange(data.first_sentence[1])], False)
+    h = read.nodes.vectors(np.arange(len(read.owners[0])))
     scores, expected = (h @ network.table[-6:].T).detach().numpy(), []
     for row in scores:
         hinges = [x for x in 1 + row[1:] - row[0] if x > 0]
@@ -45,9 +65,11 @@ def test_warp_loss_by_hand():
     assert own.losses()[0] == pytest.approx(np.mean(expected), rel=1e-5)
 
 
-def test_hops_equal_a_tournament_written_out():
+@pytest.mark.parametrize("dimensions", [4, 40])  # fewer than the terms, and more
+def test_hops_equal_a_tournament_written_out(dimensions):
     own = toys.learner(MemNN, 30)
-    network, data = own.network, own.data["train"]
+    network = MemNN(own.network.lexicon, dimensions, torch.Generator().manual_seed(0), 10)
+    data = own.data["train"]
     for i, (first, _) in enumerate(network.recall(data, np.arange(30)).used):
         phi, question, memory = network.batch_bags(network.batch(data, np.array([i])))
         x, y = phi[question[0]] @ network.seek[0], phi[memory[0]] @ network.stored

@@ -128,7 +128,8 @@ def _train_part(part: Part, plan: Curriculum, metric: str, lower: bool, run: Run
     groups = {"train": part.groups["train"]} if "train" in part.groups else {}
     best = BestStep(learner, metric, lower, put_aside)
     can_stop = "dev" in splits and not part.finish
-    history = run_steps(learner, plan, run.seed, groups, watch, best if can_stop else lambda: None)
+    after_pass = best if can_stop else lambda: None
+    history = run_steps(learner, plan, run.seed, groups, watch, after_pass, scored=["dev"])
     end = _measured(part, learner, splits, metric)
     if not np.isfinite(list(end["scores"].values())).all():
         raise FloatingPointError(f"{metric} is not finite")
