@@ -51,4 +51,4 @@ class Nodes(ABC):
 def warp_weights(violated: Tensor, sampled: Tensor, n_answers: int) -> Tensor:
     """1 + 1/2 + ... + 1/rank, shared among the violators. Their share estimates the rank."""
     rank = violated * (n_answers - 1) / sampled.clamp(min=1)
-    return (torch.digamma(rank + 1) + np.euler_gamma) / violated.clamp(min=1)
+    return (torch.digamma(rank + 1) + np.euler_gamma).relu() / violated.clamp(min=1)

@@ -47,9 +47,12 @@ def _violations(h: Numbers, answer: Numbers, rivals: Numbers, column: int) -> tu
     for f in range(len(h)):
         bar += h[f] * answer[f]
     for c in range(len(rivals)):
-        harmless = (rivals[c] <= bar) | (c == column)
-        count += zero if harmless else h.dtype.type(1)
-        total += zero if harmless else rivals[c] - bar
+        count += h.dtype.type(rivals[c] > bar)
+        total += zero if rivals[c] <= bar else rivals[c] - bar
+    # Taken back afterwards, since a test inside the loop would double its time.
+    if column >= 0 and rivals[column] > bar:
+        count, total = count - h.dtype.type(1), total - (rivals[column] - bar)
+        total = zero if total < 0 else total  # by rounding
     return bar, int(count), total
 
 
@@ -79,15 +82,14 @@ def _sum_gradients(
         own, scores, of_own, of_scores = h[p], rivals[p], of_h[p], of_rivals[p]
         for group in t.owner[t.first_node[p] : t.first_node[p + 1]]:
             for j in range(answers.shape[1]):
-                column, answer, of_answer = (
-                    t.column[group, j],
-                    answers[group, j],
-                    of_answers[group, j],
-                )
+                answer, of_answer = answers[group, j], of_answers[group, j]
+                column = t.column[group, j]
                 bar, count, _ = _violations(own, answer, scores, column)
                 weight = outer[group, j] * t.weights[int(column >= 0), count]
                 for c in range(len(scores)):
-                    of_scores[c] += zero if (scores[c] <= bar) | (c == column) else weight
+                    of_scores[c] += weight if scores[c] > bar else zero
+                if column >= 0 and scores[column] > bar:
+                    of_scores[column] -= weight
                 pull = weight * h.dtype.type(count)
                 for f in range(len(own)):
                     of_own[f] -= pull * answer[f]

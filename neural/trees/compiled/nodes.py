@@ -31,18 +31,14 @@ class CompiledNodes(Nodes):
 
     def warp(self, owners: Sequence[Ints], table: Tensor, wrong: Ints, answers: Tensor) -> Tensor:
         drawn, found = wrong.shape[1], []
-        violated, sampled = (
-            torch.arange(drawn + 1.0).to(table),
-            table.new_tensor([drawn, drawn - 1]),
-        )
-        weights = warp_weights(violated, sampled[:, None], table.shape[1]).numpy()
+        sampled = table.new_tensor([[drawn], [drawn - 1]])
+        weights = warp_weights(torch.arange(drawn + 1).to(table), sampled, table.shape[1]).numpy()
         for run, vectors in enumerate(_by_run(table)):
             h, layout, owner = self._h[run], self._layouts[run], owners[run]
             column = np.full(len(vectors), -1)
             column[wrong[run]] = np.arange(drawn)
-            terms = Terms(
-                layout.first_node, owner[layout.node], column[answers[run].numpy()], weights
-            )
+            columns = column[answers[run].numpy()]
+            terms = Terms(layout.first_node, owner[layout.node], columns, weights)
             sums = Hinges.apply(h, h @ vectors[wrong[run]].T, vectors[answers[run]], terms)  # type: ignore[no-untyped-call]
             sizes = np.bincount(owner, minlength=len(sums)).clip(min=1.0)
             found.append(sums / placed(sizes[:, None], sums))
