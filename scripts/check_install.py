@@ -44,11 +44,8 @@ def build(folder: Path) -> None:
 
     The wheel is built from the sdist, so it tests both.
     """
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", folder=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / "source" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / "source" / name)
+    made = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "runs")
+    shutil.copytree(ROOT, folder / "source", ignore=made)
     python = new_environment(folder / "builder") / "python"
     run(python, "-m", "pip", "install", "--quiet", "build", folder=folder)
     run(python, "-m", "build", "--quiet", "--outdir", "dist", "source", folder=folder)

@@ -10,7 +10,7 @@ from qa_lab.evaluation import published
 from qa_lab.models import QuestionSettings, check_names
 from qa_lab.models.choice import ChoiceSettings
 from qa_lab.models.networks.settings import StorySettings, TossupSettings
-from qa_lab.tasks.base import Task
+from qa_lab.tasks.base import Splits, Task
 
 S = TypeVar("S", bound=QuestionSettings)
 
@@ -44,17 +44,25 @@ class QuestionTask(Task[S]):
         return cls.settings_type.of({**given, **others})
 
     def selected(self, examples: list[Any]) -> list[Any]:
-        if not self.settings.category or not examples:
+        given = self.settings.category
+        if not given or not examples:
             return examples
-        categories = [(getattr(question, "category", None) or "").lower() for question in examples]
-        present, given = set(categories) - {""}, self.settings.category
-        # One category's own name may hold a comma.
-        wanted = [given] if given.lower() in present else [n.strip() for n in given.split(",")]
-        if absent := [name for name in wanted if name.lower() not in present]:
-            known = ", ".join(sorted(present)) or "none"
-            raise InputError(f"No question is in the category {absent[0]!r}; there are {known}.")
-        kept = {name.lower() for name in wanted}
-        return [q for q, category in zip(examples, categories, strict=True) if category in kept]
+        wanted = {name.lower() for name in (given, *_names_in(given))}  # a name may hold a comma
+        if kept := [question for question in examples if _category_of(question) in wanted]:
+            return kept
+        known = ", ".join(sorted(set(map(_category_of, examples)) - {""})) or "none"
+        raise InputError(f"No question is in the category {given!r}; there are {known}.")
+
+    def read(self, *splits: str, hold_out_test: bool = False) -> Splits:
+        """Only train must have every category that was asked for."""
+        found, given = super().read(*splits, hold_out_test=hold_out_test), self.settings.category
+        present = set(map(_category_of, found.get("train", [])))
+        absent = [name for name in _names_in(given) if name.lower() not in present]
+        if present and absent and given.lower() not in present:
+            raise InputError(
+                f"No training question is in the category {absent[0]!r}; check its spelling."
+            )
+        return found
 
     def is_one_file(self, path: Path) -> bool:
         return path.is_file() and not is_archive(path)
@@ -67,3 +75,11 @@ class QuestionTask(Task[S]):
 
     def published(self) -> Mapping[str, tuple[float, float]]:
         return {} if self.settings.category else published(self.name)
+
+
+def _names_in(categories: str) -> list[str]:
+    return [name.strip() for name in categories.split(",") if name.strip()]
+
+
+def _category_of(question: Any) -> str:
+    return (getattr(question, "category", None) or "").lower()

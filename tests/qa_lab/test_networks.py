@@ -104,9 +104,13 @@ def test_a_category_and_a_curriculum(bowl, lsvm, refused, tmp_path):
         True,
     )
     assert lsvm("eval", tmp_path / "m")["questions"] == 4
-    assert "'Air'; there are land, sea" in refused(*train, "--set", "category=land, Air")
-    both = lsvm(*train, "--set", "category=Land, sea", "--model", "tfidf")
+    assert "land, sea" in refused(*train, "--set", "category=Air")
+    assert "'Air'; check" in refused(*train, "--set", "category=land, Air")
+    both = lsvm(*train, "--set", "category=Land, sea,", "--model", "tfidf")
     assert both["questions"] == {"train": 24, "dev": 6}
+    owl = {"page": "Owl", "category": "Land", "text": "This animal hoots at night."}
+    (tmp_path / "land.json").write_text(json.dumps({"questions": [owl]}))
+    assert lsvm("eval", tmp_path / "m", "--data", tmp_path / "land.json")["questions"] == 1
     assert "decision boundary" in refused(*train, "--curriculum", "ffdb")
     assert "use qanta" in refused(*train, "--model", "memnn")
 

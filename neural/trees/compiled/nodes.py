@@ -17,10 +17,12 @@ from neural.trees.nodes import Nodes, Trees, warp_weights
 class CompiledNodes(Nodes):
     def __init__(self, base: Tensor, relations: Tensor, trees: Sequence[Trees]) -> None:
         self._layouts = list(map(layout_of, trees))
-        self._h = list(map(Compose.apply, _by_run(base), _by_run(relations), self._layouts))
+        self._h: list[Tensor] = list(
+            map(Compose.apply, _by_run(base), _by_run(relations), self._layouts)
+        )
 
     def vectors(self, nodes: Ints) -> Tensor:
-        return torch.as_tensor(self._h[0][self._layouts[0].place[nodes]])
+        return self._h[0][self._layouts[0].place[nodes]]
 
     def means(self, owners: Sequence[Ints], count: int) -> Tensor:
         found = []
