@@ -18,6 +18,8 @@ def main() -> None:
                 panel.plot([low, high], [place, place], color=colour)
                 panel.plot(gain, place, marker, color=colour)
         panel.plot([], marker, color=colour, label=wrong)
+    for row_number in range(0, len(lines), 2):
+        panel.axhspan(row_number - 0.5, row_number + 0.5, color="0.94", zorder=0)
     panel.axvline(0, color="grey", linewidth=0.8)
     panel.set_yticks(range(len(lines)), lines)
     panel.set(xlabel="Gain on test over no curriculum, in points", ylim=(len(lines) - 0.5, -0.5))
