@@ -39,6 +39,8 @@ def story_learners(
             data[split] = Stories.of(terms, sentences, supports, answer, device)
         generator = torch.Generator().manual_seed(0)
         network = kind(Lexicon(**lexicon), kind.dimensions, generator, kind.memory)
+        if isinstance(network, MemNN):
+            network.compiled = False  # a bare host has no numba
         learners.append(Learner(network.to(dtype).to(device), data, kind.schedule))
     return learners
 
@@ -119,7 +121,7 @@ def main() -> None:
     card = torch.cuda.get_device_name() if given.device == "cuda" else "the CPU alone"
     print(f"{card}; torch {torch.__version__}; {torch.get_num_threads()} CPU threads")
     print("Seconds are for an epoch of one run: on the CPU, on the device, and there in a stack.")
-    print("On the CPU, qanta takes the GPU's operations, and not its quicker numba kernels.")
+    print("On the CPU, memnn and qanta take the GPU's operations, not their quicker numba kernels.")
     print(f"{'':<15}{'difference':>11}{'dev':>9}{'CPU':>9}{'device':>9}{'stack':>9}")
     arrays, device = dict(np.load(given.file)), torch.device(given.device)
     passed = [check(name, arrays, device, given.stack) for name in given.networks]

@@ -17,6 +17,7 @@ from neural.training.tensors import Ints
 
 class AdaptiveMemNN(MemNN):
     longest_term, margin = 3, 1.0
+    compiled = False  # the kernels need a linear network
     schedule = Schedule(epochs=25, batch_size=32, rate=0.005)
 
     def __init__(

@@ -9,20 +9,28 @@ where older is plus or minus 1, and x is as old as its last memory. Each hop and
 margin ranking loss, given the true supporting facts.
 """
 
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor
 
 from neural.memory.lexicon import Lexicon
 from neural.memory.memory_network import MemoryNetwork, Recall
 from neural.memory.stories import Batch, Stories, bags
-from neural.training.network import Schedule, normal
+from neural.training.network import Generators, Network, Schedule, normal
 from neural.training.tensors import Ints
+from neural.training.weights import Weights
+
+_MOST_COMPILED_TERMS = 128  # the kernels' tables grow with the square of this
 
 
 class MemNN(MemoryNetwork):
     """Two hops over bags of words, and an answer from those seen in training."""
 
     margin, scale = 0.1, 0.1
+    compiled = True  # whether a processor may use numba, or only the same operations as a GPU
     schedule = Schedule(epochs=20, batch_size=32, rate=0.003)
 
     def __init__(
@@ -131,8 +139,45 @@ class MemNN(MemoryNetwork):
         hops = self.hop_losses(*given, true)
         return hops[:, None] + self.answer_losses(self._state(*given, true), answers)
 
+    def _uses_kernels(self) -> bool:
+        return self.compiled and self.stored.is_cpu and len(self.stored) <= _MOST_COMPILED_TERMS
+
+    def stack_key(self, data: Stories) -> Hashable:
+        """The kernels pad only the terms."""
+        if self._uses_kernels():
+            return self.dimensions, len(self.stored) // 16
+        return super().stack_key(data)
+
+    def stacked_data(self, data: Sequence[Stories]) -> Any:
+        return data if self._uses_kernels() else super().stacked_data(data)
+
+    def stacked_losses(
+        self, weights: Weights, data: Any, rows: Sequence[Ints], answers: Tensor, rngs: Generators
+    ) -> Tensor:
+        if not self._uses_kernels():
+            return super().stacked_losses(weights, data, rows, answers, rngs)
+        from neural.memory.compiled import Losses
+
+        fits = _fits(weights["seek"], weights["stored"], weights["time"])
+        replies = weights["reply"].flatten(1, 2) @ weights["output"]
+        tables = fits, replies.unflatten(1, (1 + self.hops, -1))
+        given = *tables, answers, weights["possible"], data, rows, self.margin
+        losses: Tensor = Losses.apply(*given)  # type: ignore[no-untyped-call]
+        return losses
+
+    def losses(
+        self, data: Stories, rows: Ints, answers: Tensor, rng: np.random.Generator
+    ) -> Tensor:
+        way = Network.losses if self._uses_kernels() else MemoryNetwork.losses
+        return way(self, data, rows, answers, rng)
+
     def read(self, data: Stories, rows: Ints) -> tuple[Tensor, Tensor]:
         """The vector that the answer is read from, and the memories picked."""
+        if self._uses_kernels():
+            from neural.memory.compiled import picks_and_bags
+
+            picks, phi = picks_and_bags(_fits(self.seek, self.stored, self.time), data, rows)
+            return phi.flatten(1) @ self.reply.flatten(0, 1), picks
         batch = self.batch_bags(self.batch(data, rows))
         picks = self.pick_memories(*batch)
         return self._state(*batch, picks), picks
@@ -148,3 +193,9 @@ class MemNN(MemoryNetwork):
         confidence, best = self.scores(state).softmax(dim=1).max(dim=1)
         answers = [tuple(self.lexicon.answers[k]) for k in best.cpu().tolist()]
         return Recall(answers, confidence.cpu().tolist(), picks.cpu().tolist())
+
+
+def _fits(seek: Tensor, stored: Tensor, time: Tensor) -> Tensor:
+    """The kernels' table, for one run or a stack."""
+    found = seek[..., :-1, :, :].flatten(-3, -2) @ torch.cat([stored.mT, time], dim=-1)
+    return torch.unflatten(found, -2, (-1, stored.shape[-2]))

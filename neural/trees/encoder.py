@@ -64,7 +64,7 @@ class Encoder(Network):
         size = len(self.table) - self.n_answers
         present = [np.bincount(own, minlength=size) > 0 for own in words]
         count = min(size, bucket(max(1, *(own.sum() for own in present))))
-        used = np.array([np.argsort(~own, kind="stable")[:count] for own in present])
+        used = np.array([np.r_[own.nonzero()[0], (~own).nonzero()[0]][:count] for own in present])
         last = np.tile(np.arange(size, len(self.table) if answers else size), (len(words), 1))
         vectors = weights.rows("table", np.hstack([used, last]))
         places = [(mask.cumsum() - 1)[own] for mask, own in zip(present, words, strict=True)]

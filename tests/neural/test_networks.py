@@ -8,6 +8,7 @@ from curricula import PAPER_ROWS, curriculum, train
 from neural.memory import Lexicon, MemNN
 from neural.training.weights import Weights
 from neural.trees.classifier import classify, fit_classifier, prefix_vectors
+from neural.trees.compiled.tanh import tanh_in_place
 from neural.trees.qanta import FixedQanta, Qanta
 from qa_data.datasets.babi import StoryQuestion
 from tests.neural import toys
@@ -53,6 +54,15 @@ def test_numba_and_torch_give_the_same_losses_and_gradients(negatives, monkeypat
     torch.testing.assert_close(*results)
 
 
+@pytest.mark.parametrize(("kind", "error"), [(np.float32, 5e-7), (np.float64, 1e-11)])
+def test_our_tanh_equals_numpys(kind, error):
+    ends = [0, 1e-30, 1e-5, 1e30, np.inf, -np.inf, np.nan]
+    values = np.r_[np.linspace(-25, 25, 100_001), ends].astype(kind)[None]
+    expected = np.tanh(values.astype(np.float64))
+    tanh_in_place(values)
+    np.testing.assert_allclose(values, expected, rtol=error)
+
+
 def test_warp_loss_by_hand(each_kind_of_nodes):
     own = toys.learner(Qanta, 20)
     network, data = own.network, own.data["train"]
@@ -65,11 +75,40 @@ def test_warp_loss_by_hand(each_kind_of_nodes):
     assert own.losses()[0] == pytest.approx(np.mean(expected), rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_numba_and_torch_give_the_same_memory_network(seed):
+    """Some stories have no facts, and some questions have no support, or up to three."""
+    rng, results = np.random.default_rng(seed), []
+    questions = [
+        replace(q, supports=tuple(rng.permutation(len(q.facts))[: rng.integers(4)]))
+        for q in toys.stories(40, seed)
+    ]
+    questions[0] = replace(questions[0], facts=(), supports=())
+    lexicon = Lexicon.of(questions, 1)
+    network = MemNN(lexicon, 20, torch.Generator().manual_seed(seed), 4).double()
+    data, rows = lexicon.pack(questions, 4, "cpu"), np.r_[0, rng.integers(40, size=49)]
+    answers = torch.tensor(rng.integers(4, size=(50, 3)))
+    mix = torch.tensor(rng.normal(size=(50, 3)) * (rng.random((50, 3)) < 0.7))
+    for network.compiled in (True, False):
+        losses = network.losses(data, rows, answers, rng)
+        gradients = torch.autograd.grad((losses * mix).sum(), [*network.parameters()])
+        results.append([losses, *gradients, *network.read(data, rows)])
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize(("row", "answer"), [(20, 0), (-1, 0), (0, 4), (0, -1)])
+def test_the_kernels_refuse_what_lies_outside_their_tables(row, answer):
+    own = toys.learner(MemNN, 20)
+    with pytest.raises(IndexError, match="is not among"):
+        own.network.losses(own.data["train"], np.array([row]), torch.tensor([[answer]]), None)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("dimensions", [4, 40])  # fewer than the terms, and more
-def test_hops_equal_a_tournament_written_out(dimensions):
+def test_hops_equal_a_tournament_written_out(dimensions, compiled):
     own = toys.learner(MemNN, 30)
     network = MemNN(own.network.lexicon, dimensions, torch.Generator().manual_seed(0), 10)
-    data = own.data["train"]
+    data, network.compiled = own.data["train"], compiled
     for i, (first, _) in enumerate(network.recall(data, np.arange(30)).used):
         phi, question, memory = network.batch_bags(network.batch(data, np.array([i])))
         x, y = phi[question[0]] @ network.seek[0], phi[memory[0]] @ network.stored

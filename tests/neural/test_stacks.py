@@ -44,9 +44,12 @@ def test_seeds_and_arms_in_a_stack_equal_lone_runs(kind, stack_sizes):
         np.testing.assert_allclose(found, job(*case), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", toys.MEMORY)
-def test_tasks_of_different_sizes_in_a_stack_equal_lone_runs(kind, stack_sizes):
+@pytest.mark.parametrize(("kind", "compiled"), [(MemNN, True), *((k, False) for k in toys.MEMORY)])
+def test_tasks_of_different_sizes_in_a_stack_equal_lone_runs(
+    kind, compiled, stack_sizes, monkeypatch
+):
     """The second has fewer questions and answers, other words, longer stories and more hops."""
+    monkeypatch.setattr(MemNN, "compiled", compiled)
     few = [
         replace(q, facts=(*q.facts, "Di sat.", "Bo sat down."), supports=(*q.supports, 0, 1))
         for q in toys.stories(40, 1)

@@ -1,6 +1,5 @@
 """The vector of each place, with a matrix product for each group, and its gradient."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
-from neural.trees.compiled.jit import Numbers, kernel
+from neural.training.jit import Numbers, kernel, leaf
 from neural.trees.compiled.layout import Layout
+from neural.trees.compiled.tanh import tanh_in_place
 from neural.trees.nodes import LEAST_NORM
 
 # The products are small, and idle threads of the BLAS would take the cores from torch's.
@@ -26,10 +26,7 @@ class Compose(torch.autograd.Function):
         sums, matrices = h.numpy(), relations.detach().contiguous().numpy()
         norms = np.empty(len(sums), sums.dtype)
         with _BLAS.limit(limits=1):
-            for first, end in pairwise(layout.first_group.tolist()):
-                level = sums[layout.first_place[first] : layout.first_place[end]]
-                np.tanh(level, out=level)  # numba's is not vectorised
-                _pass_up(sums, norms, matrices, layout, first, end)
+            _pass_up(layout, norms, sums, matrices)
         context.save_for_backward(h, relations)
         context.norms, context.layout, context.words = norms, layout, len(base)
         return h
@@ -46,26 +43,13 @@ class Compose(torch.autograd.Function):
 
 
 @kernel
-def _pass_up(
-    h: Numbers, norms: Numbers, relations: Numbers, layout: Layout, first: int, end: int
-) -> None:
-    """Give these groups' vectors the length 1, and add their products to their parents' sums."""
-    d = h.shape[1]
-    for group in range(first, end):
+def _pass_up(layout: Layout, norms: Numbers, h: Numbers, relations: Numbers) -> None:
+    """Group by group, turn the sums into vectors, and add their products to their parents' sums."""
+    room = _room_for_a_group(layout, h)
+    for group, relation in enumerate(layout.relation):
         a, b = layout.first_place[group], layout.first_place[group + 1]
-        for p in range(a, b):
-            own, square = h[p], h.dtype.type(0)
-            for f in range(d):
-                square += own[f] * own[f]
-            norms[p] = max(np.sqrt(square), LEAST_NORM)
-            scale = h.dtype.type(1 / norms[p])
-            for f in range(d):
-                own[f] *= scale
-        products = np.dot(h[a:b], relations[layout.relation[group]])
-        for p in range(a, b):
-            for parent in layout.parent[layout.first_node[p] : layout.first_node[p + 1]]:
-                if parent >= 0:
-                    _add(products[p - a], h[parent])
+        _activate(h[a:b], norms[a:b])
+        _add_to_parents(layout, a, np.dot(h[a:b], relations[relation], room[: b - a]), h)
 
 
 @kernel
@@ -79,28 +63,76 @@ def _pass_down(
     of_relations: Numbers,
 ) -> None:
     """From the gradient by each vector, add up those by `base` and by `relations`."""
-    d, of_sums = h.shape[1], np.empty(h.shape, h.dtype)
+    of_sums, room = np.empty(h.shape, h.dtype), _room_for_a_group(layout, h)
+    of_one = np.empty(relations.shape[1:], h.dtype)
     for group in range(len(layout.relation) - 1, -1, -1):
         a, b = layout.first_place[group], layout.first_place[group + 1]
-        above, relation = np.zeros((b - a, d), h.dtype), layout.relation[group]
-        for p in range(a, b):
-            for parent in layout.parent[layout.first_node[p] : layout.first_node[p + 1]]:
-                if parent >= 0:
-                    _add(of_sums[parent], above[p - a])
-        _add(np.dot(h[a:b].T, above).reshape(-1), of_relations[relation].reshape(-1))
-        of_vectors = np.dot(above, relations[relation].T)
-        for p in range(a, b):
-            own, g, out, along = h[p], of_vectors[p - a], of_sums[p], h.dtype.type(0)
-            _add(outer[p], g)
-            for f in range(d):
-                along += g[f] * own[f]
-            norm, scale = norms[p], h.dtype.type(1 / norms[p])
-            for f in range(d):
-                out[f] = (g[f] - along * own[f]) * (scale - norm * own[f] * own[f])
-            _add(out, of_base[layout.source[p]])
+        above, relation = room[: b - a], layout.relation[group]
+        _sum_over_parents(layout, a, of_sums, above)
+        _add(np.dot(h[a:b].T, above, of_one).reshape(-1), of_relations[relation].reshape(-1))
+        np.dot(above, relations[relation].T, of_sums[a:b])
+        _through_activation(h[a:b], norms[a:b], outer[a:b], of_sums[a:b])
+    _add_to_sources(layout, of_sums, of_base)
 
 
 @kernel
+def _room_for_a_group(layout: Layout, h: Numbers) -> Numbers:
+    return np.empty((np.diff(layout.first_place).max(), h.shape[1]), h.dtype)
+
+
+@leaf
+def _activate(sums: Numbers, norms: Numbers) -> None:
+    """In place, tanh(v) / |tanh(v)| of each row. `norms` gets the divisors."""
+    tanh_in_place(sums)
+    for p in range(len(sums)):
+        own, square = sums[p], sums.dtype.type(0)
+        for f in range(len(own)):
+            square += own[f] * own[f]
+        norms[p] = max(np.sqrt(square), LEAST_NORM)
+        scale = sums.dtype.type(1) / norms[p]
+        for f in range(len(own)):
+            own[f] *= scale
+
+
+@leaf
+def _through_activation(h: Numbers, norms: Numbers, outer: Numbers, gradients: Numbers) -> None:
+    """Add `outer` to the gradients by the vectors, and turn them into those by the sums."""
+    for p in range(len(h)):
+        own, g, along = h[p], gradients[p], h.dtype.type(0)
+        _add(outer[p], g)
+        for f in range(len(own)):
+            along += g[f] * own[f]
+        norm, scale = norms[p], h.dtype.type(1) / norms[p]
+        for f in range(len(own)):
+            g[f] = (g[f] - along * own[f]) * (scale - norm * own[f] * own[f])
+
+
+@leaf
+def _add_to_parents(layout: Layout, first: int, products: Numbers, h: Numbers) -> None:
+    """`products` are those of the places from `first` on."""
+    for k in range(len(products)):
+        for node in range(layout.first_node[first + k], layout.first_node[first + k + 1]):
+            if layout.parent[node] >= 0:
+                _add(products[k], h[layout.parent[node]])
+
+
+@leaf
+def _sum_over_parents(layout: Layout, first: int, values: Numbers, sums: Numbers) -> None:
+    """`sums` are those of the places from `first` on."""
+    for k in range(len(sums)):
+        sums[k].fill(0)
+        for node in range(layout.first_node[first + k], layout.first_node[first + k + 1]):
+            if layout.parent[node] >= 0:
+                _add(values[layout.parent[node]], sums[k])
+
+
+@leaf
+def _add_to_sources(layout: Layout, values: Numbers, sums: Numbers) -> None:
+    for p in range(len(values)):
+        _add(values[p], sums[layout.source[p]])
+
+
+@leaf
 def _add(values: Numbers, to: Numbers) -> None:
     for f in range(len(values)):
         to[f] += values[f]

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from neural.training.jit import Numbers, leaf
 from neural.training.tensors import Ints
-from neural.trees.compiled.jit import Numbers, leaf
 
 
 class Terms(NamedTuple):

@@ -21,7 +21,6 @@ class Layout(NamedTuple):
     first_node: Ints  # by place: its range of `node` and `parent`
     relation: Ints  # by group
     first_place: Ints  # by group
-    first_group: Ints  # by height
 
 
 def layout_of(trees: Trees) -> Layout:
@@ -29,15 +28,14 @@ def layout_of(trees: Trees) -> Layout:
     every, kinds = np.arange(len(up)), relation.max() + 1
     group = height * kinds + relation
     key = group * max(len(up), source.max() + 1) + np.where(height == 0, source, every)
-    node = np.argsort(key * len(up) + every)
+    node = np.sort(key * len(up) + every) % len(up)  # a stable argsort, but quicker
     first_node, place = _starts(key[node]), np.empty_like(node)
     place[node] = np.repeat(np.arange(len(first_node) - 1), np.diff(first_node))
     parent = np.where(up != 0, place[every + up], -1)[node]
     of_place = node[first_node[:-1]]
     first_place = _starts(group[of_place])
-    of_group = of_place[first_place[:-1]]
-    by_group = relation[of_group], first_place, _starts(height[of_group])
-    return Layout(place, source[of_place], node, parent, first_node, *by_group)
+    relations = relation[of_place[first_place[:-1]]]
+    return Layout(place, source[of_place], node, parent, first_node, relations, first_place)
 
 
 def _starts(values: Ints) -> Ints:
