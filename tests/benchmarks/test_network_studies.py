@@ -33,7 +33,7 @@ def runs_an_hour(code, data, words, seeds, out):
 @pytest.mark.parametrize(
     ("words", "seeds", "least"),
     [
-        pytest.param(["babi", "--model", "memnn"], 10, 3, id="memnn"),
+        pytest.param(["babi", "--model", "memnn"], 10, 4, id="memnn"),
         pytest.param(
             ["quizbowl", "--model", "qanta", "--set", "category=History"], 2, 2, id="qanta"
         ),
