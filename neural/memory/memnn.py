@@ -140,7 +140,8 @@ class MemNN(MemoryNetwork):
         return hops[:, None] + self.answer_losses(self._state(*given, true), answers)
 
     def _uses_kernels(self) -> bool:
-        return self.compiled and self.stored.is_cpu and len(self.stored) <= _MOST_COMPILED_TERMS
+        suits = self.stored.is_cpu and self.stored.dtype in (torch.float32, torch.float64)
+        return self.compiled and suits and len(self.stored) <= _MOST_COMPILED_TERMS
 
     def stack_key(self, data: Stories) -> Hashable:
         """The kernels pad only the terms."""

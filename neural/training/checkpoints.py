@@ -13,6 +13,18 @@ def _tensors(network: torch.nn.Module, moments: dict[str, Tensor]) -> dict[str, 
     return moments | {f"network/{name}": own for name, own in network.state_dict().items()}
 
 
+def _on_host(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Those of one type travel as one, since the host waits for each copy."""
+    found = {}
+    for dtype in {own.dtype for own in tensors.values()}:
+        alike = {name: own for name, own in tensors.items() if own.dtype == dtype}
+        flat = torch.cat([own.flatten() for own in alike.values()]).cpu()
+        parts = flat.split([own.numel() for own in alike.values()])
+        for (name, own), part in zip(alike.items(), parts, strict=True):
+            found[name] = part.view(own.shape).clone()  # safetensors refuses shared memory
+    return found
+
+
 def write(
     path: Path, network: torch.nn.Module, moments: dict[str, Tensor], notes: dict[str, Any]
 ) -> None:
@@ -20,7 +32,7 @@ def write(
 
     from qa_data.files import new_file
 
-    on_host = {name: own.cpu().contiguous() for name, own in _tensors(network, moments).items()}
+    on_host = _on_host(_tensors(network, moments))
     with new_file(path) as draft:
         draft.write_bytes(save(on_host, {"notes": json.dumps(notes)}))
 

@@ -29,9 +29,10 @@ def test_babi(data, model, least):
 
 def test_quiz_bowl(data):
     rows = {}
-    for model in ("qanta+ir", "tfidf"):
+    for model in ("qanta+wiki", "qanta+ir", "tfidf"):
         rows |= dev_of("quizbowl", data, model)["after_sentences"]
     assert rows["network alone"]["all"] >= max(0.88, rows["untrained"]["all"] + 0.01)
+    assert rows["qanta+wiki"]["all"] >= 0.89
     assert rows["qanta+ir"]["all"] >= 0.92
     assert rows["qanta+ir"]["all"] >= rows["tfidf"]["all"] >= 0.88
     assert rows["qanta+ir"]["1"] >= rows["tfidf"]["1"] + 0.05

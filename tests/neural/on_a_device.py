@@ -2,14 +2,16 @@
 
 import json
 import sys
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from curricula import curriculum, train
-from neural.training import stack
-from neural.trees import Encoder, classify, fit_classifier, prefix_vectors
+from neural.training import Learner, stack, together
+from neural.trees import Encoder, Qanta, Vocabulary, classify, fit_classifier, prefix_vectors
 from tests.neural import toys
 
 
@@ -30,6 +32,41 @@ def everything(kind, device, folder):
         answered = np.array(network.recall(data, rows).confidence)
     found = second.parameters(), second.losses(), second.look_ahead(rows), second.credits("dev")
     return np.concatenate([*found, answered.ravel()])
+
+
+def a_stack(kind, device, in_each_thread=nullcontext):
+    """The parameters of several runs, trained together. Memory networks get unequal tasks."""
+    if kind in toys.MEMORY:
+        learners = [toys.story_learner(kind, task, device) for task in toys.unequal_tasks()]
+    else:
+        learners = [toys.learner(kind, 40, device, seed=seed, double=True) for seed in range(3)]
+
+    def job(own):
+        with in_each_thread():
+            own.train_pass(np.arange(own.n_samples) % (2 + own.seed))
+            return own.parameters()
+
+    return np.concatenate(together([partial(job, own) for own in learners]))
+
+
+def waits_of_a_checkpoint(kind, device, folder, counts):
+    own = toys.learner(kind, 8, device, folder=folder)
+    own.resume("run")
+    counts.clear()
+    own.checkpoint(None)
+    return counts["waits"]
+
+
+def operations_on_chains(height, device, counts):
+    """Of a pass of QANTA that has one step, for trees of this height."""
+    chains = [[[("word", "r", k - 1) for k in range(1 + height)]]] * 2, ["a", "b"]
+    vocabulary = Vocabulary.of(*chains)
+    table = torch.ones(3 + len(vocabulary.words), 4)
+    network = Qanta(vocabulary, table, torch.Generator()).to(device)
+    own = Learner(network, {"train": vocabulary.pack(*chains, device)}, network.schedule)
+    counts.clear()
+    own.train_steps(np.ones(2), 1)
+    return counts["operations"]
 
 
 def costs_of_an_epoch(kind, device, runs, steps, counts):
@@ -55,15 +92,22 @@ def main(folder):
                 for k, device in enumerate(("cpu", DEVICE))
             )
             own = report[kind.__name__] = {"difference": abs(here - there).max()}
+            own["in a stack"] = abs(a_stack(kind, "cpu") - a_stack(kind, DEVICE, Watch)).max()
+            own["checkpoint"] = waits_of_a_checkpoint(
+                kind, DEVICE, folder / kind.__name__, watch.counts
+            )
             for runs in (1, 4):
                 short, long = (
                     costs_of_an_epoch(kind, DEVICE, runs, n, watch.counts) for n in (1, 4)
                 )
                 own[f"{runs} runs"] = {"waits": long[0], "operations": (long[1] - short[1]) / 3}
+        low, high = (operations_on_chains(height, DEVICE, watch.counts) for height in (5, 25))
+        report["operations a level"] = (high - low) / 20
         ones = torch.ones(2).to(DEVICE)
         watch.counts.clear()
         _ = ones.sum().item(), ones.cpu(), ones.nonzero(), ones[ones > 0], torch.ones(2).to(DEVICE)
-        report["five waits"] = watch.counts["waits"]
+        ones[ones > 0] = ones + 1
+        report["six waits"] = watch.counts["waits"]
         try:
             ones + torch.ones(2)
         except RuntimeError as error:

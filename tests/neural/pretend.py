@@ -37,6 +37,7 @@ class Watch(TorchDispatchMode):
     """Counts `operations`, which leave out views, and `waits`. It refuses a misplaced tensor."""
 
     def __init__(self):
+        """It watches only the thread that enters it."""
         super().__init__()
         self.counts = Counter()
 
@@ -55,7 +56,7 @@ class Watch(TorchDispatchMode):
             self.counts["waits"] += not ends_there or bool(here and blocking)
         elif here:
             raise RuntimeError(f"{func} was given tensors on two devices.")
-        elif func is aten.index.Tensor:
+        elif func in (aten.index.Tensor, aten.index_put.default, aten.index_put_.default):
             self.counts["waits"] += any(i is not None and i.dtype == torch.bool for i in args[1])
         else:
             self.counts["waits"] += bool(WAITING & set(func.tags))

@@ -6,7 +6,7 @@ import torch
 
 from curricula import curriculum, train
 from tests.neural import toys
-from tests.neural.on_a_device import everything
+from tests.neural.on_a_device import a_stack, everything
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 every = pytest.mark.parametrize("kind", toys.EVERY)
@@ -34,3 +34,4 @@ def test_it_trains_on_the_gpu_and_loads_on_the_cpu(kind, tmp_path):
 def test_all_that_runs_on_the_pretend_device_agrees_with_the_cpu(kind, tmp_path):
     cpu, gpu = (everything(kind, device, tmp_path / device) for device in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu, cpu, atol=1e-5)
+    np.testing.assert_allclose(a_stack(kind, "cuda"), a_stack(kind, "cpu"), atol=1e-5)

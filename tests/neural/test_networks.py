@@ -103,6 +103,12 @@ def test_the_kernels_refuse_what_lies_outside_their_tables(row, answer):
         own.network.losses(own.data["train"], np.array([row]), torch.tensor([[answer]]), None)
 
 
+def test_the_kernels_refuse_a_support_outside_its_story():
+    own = toys.story_learner(MemNN, [replace(toys.stories(1)[0], supports=(-1,))])
+    with pytest.raises(IndexError, match="supporting fact"):
+        own.losses()
+
+
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("dimensions", [4, 40])  # fewer than the terms, and more
 def test_hops_equal_a_tournament_written_out(dimensions, compiled):

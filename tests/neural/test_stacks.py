@@ -1,7 +1,6 @@
 """A run in a stack is the run alone, and that is what torch's own optimisers would make of it."""
 
 import threading
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +8,8 @@ import pytest
 import torch
 
 from curricula import curriculum, train
-from neural.memory import Lexicon, MemN2N, MemNN
-from neural.training import Learner, Schedule, stack, together
+from neural.memory import MemN2N, MemNN
+from neural.training import stack, together
 from neural.training.optimisers import Adam
 from neural.training.weights import Weights
 from tests.neural import toys
@@ -48,23 +47,12 @@ def test_seeds_and_arms_in_a_stack_equal_lone_runs(kind, stack_sizes):
 def test_tasks_of_different_sizes_in_a_stack_equal_lone_runs(
     kind, compiled, stack_sizes, monkeypatch
 ):
-    """The second has fewer questions and answers, other words, longer stories and more hops."""
     monkeypatch.setattr(MemNN, "compiled", compiled)
-    few = [
-        replace(q, facts=(*q.facts, "Di sat.", "Bo sat down."), supports=(*q.supports, 0, 1))
-        for q in toys.stories(40, 1)
-        if q.answer != ("dock",)
-    ]
-    few[0] = replace(few[0], answer=("barn", "cave"))
 
     def job(questions):
-        lexicon = Lexicon.of(questions, min(2, kind.longest_term))
-        lexicon = replace(lexicon, terms=lexicon.terms[:30])
-        network = kind(lexicon, 8, torch.Generator().manual_seed(0), 10).double()
-        data = {"train": lexicon.pack(questions, 10, "cpu")}
-        return trained(Learner(network, data, Schedule(2, 16, 0.02)), "random")
+        return trained(toys.story_learner(kind, questions), "random")
 
-    tasks = [toys.stories(70), few, [q for q in few if q.answer != ("attic",)]]
+    tasks = toys.unequal_tasks()
     stacked = together([partial(job, questions) for questions in tasks])
     assert set(stack_sizes) == {3}
     for found, questions in zip(stacked, tasks, strict=True):

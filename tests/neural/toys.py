@@ -1,5 +1,7 @@
 """Generated stories and trees, and a learner for each network. Nothing here needs a parser."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -29,6 +31,24 @@ def stories(n, seed=0):
         key = {"answer": (str(moves[last][1]),), "supports": (last,)}
         questions.append(StoryQuestion(id=str(k), question=f"Where is {who}?", facts=facts, **key))
     return questions
+
+
+def unequal_tasks():
+    """The second has fewer questions and answers, other words, longer stories and more hops."""
+    few = [
+        replace(q, facts=(*q.facts, "Di sat.", "Bo sat down."), supports=(*q.supports, 0, 1))
+        for q in stories(40, 1)
+        if q.answer != ("dock",)
+    ]
+    few[0] = replace(few[0], answer=("barn", "cave"))
+    return [stories(70), few, [q for q in few if q.answer != ("attic",)]]
+
+
+def story_learner(kind, questions, device="cpu"):
+    lexicon = Lexicon.of(questions, min(2, kind.longest_term))
+    lexicon = replace(lexicon, terms=lexicon.terms[:30])
+    network = kind(lexicon, 8, torch.Generator().manual_seed(0), 10).double().to(device)
+    return Learner(network, {"train": lexicon.pack(questions, 10, device)}, Schedule(2, 16, 0.02))
 
 
 def write_stories(path, questions):

@@ -129,6 +129,12 @@ def test_memory_networks_show_their_memories(model, tales, lsvm, refused, tmp_pa
     assert ("Bo ran to the cave.", 0) in [(e["text"], e["start"]) for e in prediction["evidence"]]
 
 
+def test_stories_without_a_word_are_refused(refused, tmp_path):
+    file = tmp_path / "qa1_x_train.txt"
+    file.write_text("1 ...\n2 ?\ta\t1\n" * 20)
+    assert "have no words" in refused("train", "babi", "--data", file, "--out", tmp_path / "m")
+
+
 def test_a_stopped_training_resumes(tales, monkeypatch, caplog):
     def weights():
         return qa_lab.train("babi", tales, epochs=3).state(tales)[1]

@@ -38,9 +38,11 @@ def _hop(
 
 @leaf
 def _tournament(x: Numbers, terms: Ints, memory: Ints, last: int) -> int:
+    """x ends with the weights of older(x, y), older(x, y') and older(y, y'). y is the holder."""
     winner, held = -1, -np.inf
+    of_holder, of_rival, of_order = x[-3], x[-2], x[-1]
     for age in range(len(memory) - 1, -1, -1):
         fit, before = sum_of_entries(x, terms[memory[age]]), np.sign(last - age)
-        if fit - x[-2] * before > held:
-            winner, held = age, fit + x[-3] * before + x[-1]
+        if fit - of_rival * before > held:
+            winner, held = age, fit + of_holder * before + of_order
     return winner

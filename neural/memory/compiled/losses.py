@@ -71,6 +71,7 @@ def _one_run(
     of_fits: Numbers,
     of_replies: Numbers,
 ) -> None:
+    """Fill `losses`, and add the gradient of their sum under `weights` to the last two tables."""
     x, of_x = np.empty(fits.shape[2], fits.dtype), np.empty(fits.shape[2], fits.dtype)
     scores, of_scores = np.empty(len(possible), fits.dtype), np.empty(len(possible), fits.dtype)
     if rows.min() < 0 or rows.max() >= len(sizes):
@@ -80,6 +81,8 @@ def _one_run(
     for i, row in enumerate(rows):
         memory, first = sentences[row, 1 : 1 + sizes[row]], supports[row, 0]
         second = supports[row, 1] if supports.shape[1] > 1 and supports[row, 1] >= 0 else first
+        if max(first, second) >= len(memory):
+            raise IndexError("A supporting fact is not among its story's.")
         picked = (memory[first], memory[second]) if first >= 0 else (0, 0)
         given, weight = (sentences[row, 0], *picked), weights[i].sum()
         for own in (x, scores, of_scores):
@@ -112,7 +115,10 @@ def _hop_loss(
     weight: float,
     of_x: Numbers,
 ) -> float:
-    """The true memory must beat each other one, in either order. Adds the gradient to `of_x`."""
+    """The true memory must beat each other one, in either order. Adds the gradient to `of_x`.
+
+    x ends with the weights of older(x, y), older(x, y') and older(y, y').
+    """
     best, own, total = sum_of_entries(x, terms[memory[true]]), np.sign(last - true), 0.0
     for age in range(len(memory)):
         if age == true:

@@ -66,6 +66,8 @@ def pack_task(
     own, kind = {name: qs for name, qs in found.items() if qs}, NETWORKS[settings.model]
     lexicon_of = Lexicon.improved if settings.improved and kind is AdaptiveMemNN else Lexicon.of
     lexicon, memory = lexicon_of(own["train"], kind.longest_term), settings.memory or kind.memory
+    if not lexicon.terms:
+        raise InputError(f"The stories of {own['train'][0].source} have no words to learn from.")
     data = {
         name: lexicon.pack(qs, memory, device_named(settings.device)) for name, qs in own.items()
     }
