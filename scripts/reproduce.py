@@ -1,6 +1,7 @@
 """Run the studies of results/studies.toml, and keep what docs/replication is written from."""
 
 import argparse
+import shlex
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -88,7 +89,9 @@ def main() -> None:
     given = parser.parse_args()
     for name in given.names:
         out = given.runs / name
-        if cli.main(["study", *studies[name].split(), "--jobs", given.jobs, "--out", str(out)]):
+        if cli.main(
+            ["study", *shlex.split(studies[name]), "--jobs", given.jobs, "--out", str(out)]
+        ):
             raise SystemExit(f"The study {name} did not end well, so it is not kept.")
         keep(Study(out), RESULTS / name)
 
