@@ -6,14 +6,14 @@ from torch import Tensor
 
 from neural.memory.compiled.sums import add_rows, add_to_entries, sum_of_entries
 from neural.memory.stories import Stories
-from neural.training.jit import Numbers, kernel, leaf
+from neural.training.jit import Numbers, as_arrays, kernel, leaf
 from neural.training.tensors import Ints
 
 
 def picks_and_bags(fits: Tensor, data: Stories, rows: Ints) -> tuple[Tensor, Tensor]:
     """For each row: the age picked at each hop, or -1; and each sentence of x as a bag of terms."""
     hops, size, _ = fits.shape
-    table = fits.detach().contiguous().numpy()
+    [table] = as_arrays(fits)
     picks = np.empty((len(rows), hops), np.int64)
     bags = np.zeros((len(rows), 1 + hops, size), table.dtype)
     _hop(table, data.terms.numpy(), data.sentences_on_host[rows], data.sizes[rows], picks, bags)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from neural.memory.compiled.sums import add_rows, add_to_entries, add_to_rows, sum_of_entries
 from neural.memory.stories import Stories
-from neural.training.jit import Numbers, kernel, leaf
+from neural.training.jit import Numbers, as_arrays, kernel, leaf
 from neural.training.tensors import Ints
 
 
@@ -48,8 +48,7 @@ def _each_run(questions: Sequence[tuple[Any, ...]], *given: Tensor) -> list[Tens
     """The losses; and the gradient of their weighted sum, by `fits` and by `replies`."""
     fits, replies, *_, weights = given
     found = [own.new_zeros(own.shape) for own in (weights, fits, replies)]
-    arrays = (own.detach().contiguous().numpy() for own in (*given, *found))
-    for asked, *own in zip(questions, *arrays, strict=True):
+    for asked, *own in zip(questions, *as_arrays(*given, *found), strict=True):
         _one_run(*asked, *own)
     return found
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from neural.training.jit import Numbers, leaf
+from neural.training.jit import Numbers, add_to, leaf
 from neural.training.tensors import Ints
 
 
@@ -10,18 +10,14 @@ from neural.training.tensors import Ints
 def add_rows(table: Numbers, sentence: Ints, total: Numbers) -> None:
     for term in sentence:
         if term:
-            row = table[term - 1]
-            for c in range(len(total)):
-                total[c] += row[c]
+            add_to(total, table[term - 1])
 
 
 @leaf
 def add_to_rows(table: Numbers, sentence: Ints, values: Numbers) -> None:
     for term in sentence:
         if term:
-            row = table[term - 1]
-            for c in range(len(values)):
-                row[c] += values[c]
+            add_to(table[term - 1], values)
 
 
 @leaf

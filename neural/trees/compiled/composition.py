@@ -8,7 +8,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
-from neural.training.jit import Numbers, kernel, leaf
+from neural.training.jit import Numbers, add_to, as_arrays, kernel, leaf
 from neural.trees.compiled.layout import Layout
 from neural.trees.compiled.tanh import tanh_in_place
 from neural.trees.nodes import LEAST_NORM
@@ -23,7 +23,7 @@ class Compose(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, base: Tensor, relations: Tensor, layout: Layout) -> Tensor:
         h = base.index_select(0, torch.from_numpy(layout.source))
-        sums, matrices = h.numpy(), relations.detach().contiguous().numpy()
+        sums, matrices = as_arrays(h, relations)
         norms = np.empty(len(sums), sums.dtype)
         with _BLAS.limit(limits=1):
             _pass_up(layout, norms, sums, matrices)
@@ -37,8 +37,7 @@ class Compose(torch.autograd.Function):
         of_base, of_relations = h.new_zeros(context.words, h.shape[1]), h.new_zeros(relations.shape)
         tensors = (outer[0], h, relations, of_base, of_relations)
         with _BLAS.limit(limits=1):
-            arrays = (own.detach().contiguous().numpy() for own in tensors)
-            _pass_down(context.layout, context.norms, *arrays)
+            _pass_down(context.layout, context.norms, *as_arrays(*tensors))
         return of_base, of_relations, None
 
 
@@ -69,7 +68,7 @@ def _pass_down(
         a, b = layout.first_place[group], layout.first_place[group + 1]
         above, relation = room[: b - a], layout.relation[group]
         _sum_over_parents(layout, a, of_sums, above)
-        _add(np.dot(h[a:b].T, above, of_one).reshape(-1), of_relations[relation].reshape(-1))
+        add_to(of_relations[relation].reshape(-1), np.dot(h[a:b].T, above, of_one).reshape(-1))
         np.dot(above, relations[relation].T, of_sums[a:b])
         _through_activation(h[a:b], norms[a:b], outer[a:b], of_sums[a:b])
     _add_to_sources(layout, of_sums, of_base)
@@ -99,7 +98,7 @@ def _through_activation(h: Numbers, norms: Numbers, outer: Numbers, gradients: N
     """Add `outer` to the gradients by the vectors, and turn them into those by the sums."""
     for p in range(len(h)):
         own, g, along = h[p], gradients[p], h.dtype.type(0)
-        _add(outer[p], g)
+        add_to(g, outer[p])
         for f in range(len(own)):
             along += g[f] * own[f]
         norm, scale = norms[p], h.dtype.type(1) / norms[p]
@@ -113,7 +112,7 @@ def _add_to_parents(layout: Layout, first: int, products: Numbers, h: Numbers) -
     for k in range(len(products)):
         for node in range(layout.first_node[first + k], layout.first_node[first + k + 1]):
             if layout.parent[node] >= 0:
-                _add(products[k], h[layout.parent[node]])
+                add_to(h[layout.parent[node]], products[k])
 
 
 @leaf
@@ -123,16 +122,10 @@ def _sum_over_parents(layout: Layout, first: int, values: Numbers, sums: Numbers
         sums[k].fill(0)
         for node in range(layout.first_node[first + k], layout.first_node[first + k + 1]):
             if layout.parent[node] >= 0:
-                _add(values[layout.parent[node]], sums[k])
+                add_to(sums[k], values[layout.parent[node]])
 
 
 @leaf
 def _add_to_sources(layout: Layout, values: Numbers, sums: Numbers) -> None:
     for p in range(len(values)):
-        _add(values[p], sums[layout.source[p]])
-
-
-@leaf
-def _add(values: Numbers, to: Numbers) -> None:
-    for f in range(len(values)):
-        to[f] += values[f]
+        add_to(sums[layout.source[p]], values[p])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from neural.training.jit import Numbers, leaf
+from neural.training.jit import Numbers, as_arrays, leaf
 from neural.training.tensors import Ints
 
 
@@ -25,18 +25,14 @@ class Hinges(torch.autograd.Function):
     def forward(context: Any, h: Tensor, rivals: Tensor, answers: Tensor, terms: Terms) -> Tensor:
         context.save_for_backward(h, rivals, answers)
         context.terms, losses = terms, h.new_zeros(answers.shape[:2])
-        _sum_losses(terms, *_arrays(h, rivals, answers, losses))
+        _sum_losses(terms, *as_arrays(h, rivals, answers, losses))
         return losses
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         gradients = [own.new_zeros(own.shape) for own in context.saved_tensors]
-        _sum_gradients(context.terms, *_arrays(*context.saved_tensors, outer[0], *gradients))
+        _sum_gradients(context.terms, *as_arrays(*context.saved_tensors, outer[0], *gradients))
         return *gradients, None
-
-
-def _arrays(*tensors: Tensor) -> list[Numbers]:
-    return [own.detach().contiguous().numpy() for own in tensors]
 
 
 @leaf
