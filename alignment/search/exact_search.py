@@ -15,7 +15,7 @@ import numpy as np
 from alignment.search.assignment import Matching, assign, matching_for
 from alignment.search.packed import Parts
 from alignment.search.scoring import best_pairs, largest, score_parts
-from latent_svm.kernels import Floats, Ints, kernel, leaf
+from latent_svm.kernels import Array, Floats, Ints, kernel, leaf
 
 _ROUNDING = 1e-11  # between two ways to sum one score
 
@@ -31,7 +31,7 @@ class _Tables(NamedTuple):
     alone: Floats  # by sentence: its bound as a snippet
     gains: Floats  # by link: the most that the later sentence adds after the earlier
     ahead: Floats  # at [k, s]: the most that k more sentences add to a snippet that ends in s
-    matched: Ints  # the sentences in which one word has a positive score
+    matched: Array  # unsigned: the sentences in which one word has a positive score
     matching: Matching
 
 
