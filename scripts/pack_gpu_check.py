@@ -16,7 +16,7 @@ from qa_lab.models.networks.settings import StorySettings, TossupSettings
 from qa_lab.models.networks.story_model import NETWORKS, pack_task, tasks_in
 from qa_lab.models.networks.tree_guesser import TreeTrainer
 
-_MOST_BYTES = 64 << 20  # what a lent host may take
+_MOST_BYTES = 64 << 20  # small enough to send to any GPU host
 
 
 def splits_of(task: str) -> dict[str, Any]:
