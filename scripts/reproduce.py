@@ -12,6 +12,7 @@ import numpy as np
 from curricula import PAPER_ROWS, Study
 from curricula.selection import PAPER_HEURISTICS
 from curricula.studies import as_csv, finished_runs, plot_accuracy_by_group, plot_picks_by_group
+from curricula.studies.analysis.comparison import mean_lead
 from lsvm import cli
 
 RESULTS = Path(__file__).resolve().parents[1] / "results"
@@ -51,6 +52,19 @@ def on_dev(study: Study) -> Iterator[dict[str, Any]]:
             yield {"curriculum": name} | lead._asdict()
 
 
+def at_best_step(done: dict[str, list[dict[str, Any]]]) -> Iterator[dict[str, Any]]:
+    """Leads on test with each run stopped at its best step on dev. `full` is `none` at its end."""
+    stopped = {name: {r["seed"]: r["best"] for r in records} for name, records in done.items()}
+    controls = {name: stopped.pop(name) for name in ("none", "random")}
+    controls["full"] = {record["seed"]: record for record in done["none"]}
+    sides = {name: [runs] for name, runs in stopped.items()}
+    sides["paper"] = [stopped[name] for name in PAPER_ROWS if name in stopped]
+    for name, these in sides.items():
+        for control, runs in controls.items():
+            if lead := mean_lead(these, [runs], "test", among=len(sides)):
+                yield {"curriculum": name, "control": control} | lead._asdict()
+
+
 def waits(done: dict[str, list[dict[str, Any]]]) -> Iterator[dict[str, Any]]:
     """For each group, the share of the steps that its questions spend left out."""
     for name, records in done.items():
@@ -66,6 +80,8 @@ def keep(study: Study, folder: Path) -> None:
     tables, figures = {"runs": study.runs, "table": study.table}, {}
     if folder.name == task:
         tables |= {"claims": list(claims(study)), "dev": list(on_dev(study))}
+    if folder.name == "babi":
+        tables["best_step"] = list(at_best_step(done))
     if folder.name == "science":
         tables["grades"] = list(waits(done))
         figures = {

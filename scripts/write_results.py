@@ -103,6 +103,16 @@ def claims(*studies: str) -> Lines:
     return lines
 
 
+def best_step(study: str) -> Lines:
+    lines = [
+        ["Curriculum", "From `none`, stopped", "From `random`, stopped", "From `none` in full"]
+    ]
+    for name, own in groupby(read(study, "best_step"), lambda row: row["curriculum"]):
+        named = "Mean of the paper's curricula" if name == "paper" else f"`{name}`"
+        lines.append([named, *(lead(row["mean"], row["low"], row["high"]) for row in own)])
+    return lines
+
+
 def grades(study: str, *curricula: str) -> Lines:
     """Chance is the 95% range of the gap in one random order, where a wait has variance 1/12."""
     lines = []
@@ -174,7 +184,7 @@ def smallest_gains(*studies: str) -> Lines:
 
 KINDS: dict[str, Callable[..., Lines]] = {
     kind.__name__: kind
-    for kind in (table2, rows, defaults, claims, grades, gains, motifs, smallest_gains)
+    for kind in (table2, rows, defaults, claims, best_step, grades, gains, motifs, smallest_gains)
 }
 
 

@@ -50,7 +50,8 @@ ReaderName = Annotated[
     str | None, Option(metavar="NAME", help="For the reader tier: a Hugging Face model or folder.")
 ]
 Protocol = Annotated[
-    str | None, Option(help="A curriculum's pace: quick (20 steps) or paper (1% a step).")
+    str | None,
+    Option(help="A curriculum's pace: quick (20 steps) or paper (1% a step; 0.1% for a network)."),
 ]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeats.")

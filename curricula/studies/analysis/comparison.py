@@ -45,7 +45,9 @@ class Results:
         if unknown := [name for name in (*these, *others) if name not in arms]:
             raise ValueError(f"The study of {task} has no {unknown[0]!r}; it has {list(arms)}.")
         split = split or self._task(task)["judged_on"]
-        return _lead([arms[name] for name in these], [arms[name] for name in others], split, among)
+        return mean_lead(
+            [arms[name] for name in these], [arms[name] for name in others], split, among
+        )
 
     def finished(self, task: str, tuning: bool = False) -> RecordsByArm:
         """The records of a task's finished runs, or of those that only served to choose beta."""
@@ -123,7 +125,7 @@ class Results:
         leads = {}
         for base in BASELINES:
             if base in arms and base != name:
-                leads[base] = _lead([arms[name]], [arms[base]], split, among=len(arms) - 1)
+                leads[base] = mean_lead([arms[name]], [arms[base]], split, among=len(arms) - 1)
             mean, low, high = leads.get(base) or (None, None, None)
             row |= {f"from_{base}": mean, f"from_{base}_low": low, f"from_{base}_high": high}
         for field in ("objective", "seconds", "select_seconds"):
@@ -131,7 +133,7 @@ class Results:
         row["beta"] = records[0]["beta"] if records else None
         plain = arms.get("none", {})
         stopped = self._at_best(task, plain) if any(r.get("varied") for r in plain.values()) else {}
-        early = _lead([arms[name]], [stopped], split, len(arms) - 1) if name != "none" else None
+        early = mean_lead([arms[name]], [stopped], split, len(arms) - 1) if name != "none" else None
         if not records:
             row["verdict"] = "no finished run"
         elif name == "none":
@@ -159,7 +161,7 @@ def _mean(values: Sequence[Any]) -> float | None:
     return float(np.mean(values)) if values and None not in values else None
 
 
-def _lead(
+def mean_lead(
     these: Sequence[BySeed], others: Sequence[BySeed], split: str, among: int
 ) -> Difference | None:
     """The mean of some arms less that of others, over the seeds that all have."""
