@@ -10,7 +10,9 @@ import torch
 import qa_lab
 from lsvm.cli import main
 from neural.training.optimisers import Adam
-from qa_data.datasets import Tossup
+from qa_data.datasets import Tossup, title_key
+from qa_lab.models.networks.tossup_evidence import KnownTexts
+from qa_lab.models.networks.word_guessers import documents_of
 from tests.neural import toys
 
 CLUES = {
@@ -84,6 +86,23 @@ def test_a_guess_shows_the_clue_that_told_and_a_sentence_like_it(model, bowl, tm
         [("Wikipedia", "Sea otter", clues[1], clues[1])] if model == "qanta+ir" else []
     )
     assert [e.source for e in blank.evidence] == ["question"]
+
+
+@pytest.mark.parametrize(
+    ("clue", "sentence"),
+    [
+        ("Name this digger.", "name this digger of burrows."),
+        ("It often stays out.", "It stays up"),
+        ("Its diet is odd.", "Mice make up most of the diet of the bird."),
+    ],
+)
+def test_a_retrieved_sentence_is_one_sentence_and_no_heading(clue, sentence):
+    asked = Tossup(id="a", sentences=("It stays up", "name this digger of burrows."), answer="Owl")
+    page = "Owls fly.\n=== Food. Diet ===\nMice make up most of the diet of the bird."
+    documents = documents_of([asked], ["Owl"], {title_key("Owl"): page})
+    (found,) = KnownTexts.of(documents).nearest(clue, 0, "Owl")
+    whole = documents[0][found.source == "Wikipedia"]
+    assert found.text == whole[found.start : found.end] == sentence
 
 
 @pytest.mark.parametrize(("form", "width"), [("published", 100), ("usual", 300)])

@@ -1,5 +1,6 @@
 """Why a tossup got its guess: the clue that told most, and a known sentence that is like it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +14,7 @@ from qa_lab.models.networks.word_guessers import sentence_scores
 from qa_lab.reports import Evidence
 
 _SOURCES = ("training questions", "Wikipedia")
+_HEADING = re.compile(r"^ *==.*== *$", re.MULTILINE)  # as Wikipedia writes one
 
 
 def telling_clue(tossup: Tossup, chances: Array) -> Evidence:
@@ -40,8 +42,9 @@ class KnownTexts:
         found = []
         for k, source in enumerate(_SOURCES, 2 * answer):
             text = self.encoded[self.starts[k] : self.starts[k + 1]].tobytes().decode()
+            prose = _HEADING.sub(lambda heading: " " * len(heading[0]), text)
             found += [
-                Evidence(text[a:b], source, name, None, a, b) for a, b in sentence_spans(text)
+                Evidence(text[a:b], source, name, None, a, b) for a, b in sentence_spans(prose)
             ]
         scores = sentence_scores(clue, [own.text for own in found])
         return [found[scores.argmax()]] if scores.any() else []

@@ -63,11 +63,11 @@ def already_named(tossups: Sequence[Tossup], answers: Sequence[str]) -> Array:
 def documents_of(
     train: Sequence[Tossup], answers: Sequence[str], pages: Mapping[str, str]
 ) -> list[tuple[str, str]]:
-    """For each answer, its training questions and its page."""
+    """For each answer, its training questions with a sentence to a line, and its page."""
     clues: dict[str | None, list[str]] = {answer: [] for answer in answers}
     for tossup in train:
         clues[tossup.answer] += tossup.sentences
-    return [(" ".join(clues[answer]), pages.get(title_key(answer), "")) for answer in answers]
+    return [("\n".join(clues[answer]), pages.get(title_key(answer), "")) for answer in answers]
 
 
 @dataclass(frozen=True)
