@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -76,6 +77,15 @@ def test_a_dry_run_writes_nothing_and_regimes_change_the_runs(studied, lsvm, tmp
         for more in ((), ("--budget", 3), ("--flip", 0.3))
     )
     assert usual < min(short, noisy / 1.5)
+
+
+def test_no_time_is_left_once_the_only_stack_has_ended(capsys, tmp_path):
+    for split, n in (("train", 200), ("test", 20)):
+        toys.write_stories(tmp_path / f"qa1_x_{split}.txt", toys.stories(n, n))
+    words = ["study", "babi", "--data", tmp_path, *SMALL, "--curricula", "none,random"]
+    assert main(list(map(str, [*words, "--jobs", 1, "--out", tmp_path / "study"]))) == 0
+    lines = re.findall(r"\[(\d)/4\] .*; about (.*) left", capsys.readouterr().err)
+    assert lines == [(count, "0 s") for count in "1234"]
 
 
 def test_networks_and_an_index(lsvm, tmp_path):

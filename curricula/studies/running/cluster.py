@@ -63,7 +63,7 @@ class Cluster:
         except OSError:
             raise ConnectionError(_LOST) from None
 
-    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[tuple[Run, Record]]:
+    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[dict[Run, Record]]:
         futures = {
             self._client.submit(
                 _work,
@@ -85,7 +85,7 @@ class Cluster:
                 killed = failure("It killed several workers, perhaps for lack of memory.")
                 records = [killed] * len(runs)
             future.release()  # or a worker's death would have it run again
-            yield from zip(runs, records, strict=True)
+            yield dict(zip(runs, records, strict=True))
 
     def close(self) -> None:
         if self._client.status == "running":

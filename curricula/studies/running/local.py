@@ -44,9 +44,9 @@ class ThisProcess:
     def count(self) -> int:
         return 1
 
-    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[tuple[Run, Record]]:
+    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[dict[Run, Record]]:
         for runs in stacks:
-            yield from zip(runs, perform(self._tasks, self._metric, runs), strict=True)
+            yield dict(zip(runs, perform(self._tasks, self._metric, runs), strict=True))
 
     def close(self) -> None:
         return
@@ -71,7 +71,7 @@ class LocalProcesses:
             1, initializer=_start_worker, initargs=(self._tasks, os.getpid())
         )
 
-    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[tuple[Run, Record]]:
+    def results(self, stacks: Sequence[Sequence[Run]]) -> Iterator[dict[Run, Record]]:
         waiting, idle = deque(stacks), list(range(len(self._pools)))
         busy: dict[Future[list[Record]], tuple[int, Sequence[Run]]] = {}
         while waiting or busy:
@@ -87,7 +87,7 @@ class LocalProcesses:
                     self._pools[slot].shutdown(kill_workers=True)
                     self._pools[slot] = self._new_pool()
                     records = [failure("Its process died, perhaps for lack of memory.")] * len(runs)
-                yield from zip(runs, records, strict=True)
+                yield dict(zip(runs, records, strict=True))
 
     def close(self) -> None:
         for pool in self._pools:

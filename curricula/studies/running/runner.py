@@ -113,19 +113,19 @@ def run_missing(
             # A beta that was chosen without a failed trial may change once that is tried again.
             trying = {(run.task, run.curriculum) for run in ready.values() if run.tuning}
             now = [r for r in ready.values() if r.tuning or (r.task, r.curriculum) not in trying]
-            for run, record in workers.results(_stacks(now, tasks, workers.count())):
-                folder.save(run.key, run._asdict() | record)
-                tried.add(run.key)
-                if "seconds" in record:
-                    times.setdefault((run.task, run.curriculum), []).append(record["seconds"])
-                    worked += record["seconds"]
+            for ended in workers.results(_stacks(now, tasks, workers.count())):
+                for run, record in ended.items():
+                    folder.save(run.key, run._asdict() | record)
+                    tried.add(run.key)
+                    if "seconds" in record:
+                        times.setdefault((run.task, run.curriculum), []).append(record["seconds"])
+                        worked += record["seconds"]
                 if verbose:
                     rest = seconds_left([r for r in left if r.key not in tried], times)
                     # Workers side by side make a second of work take less than a second.
-                    rate = (time.perf_counter() - began) / worked if worked else 1.0
-                    print(
-                        _progress_line(run, record, len(tried), total, rest * rate), file=sys.stderr
-                    )
+                    rest *= (time.perf_counter() - began) / worked if worked else 1.0
+                    for count, run in enumerate(ended, len(tried) - len(ended) + 1):
+                        print(_progress_line(run, ended[run], count, total, rest), file=sys.stderr)
             left = _missing_runs(grid, folder, place)
 
 
