@@ -54,13 +54,14 @@ def test_search_over_sequences_of_strings():
 
 
 def test_restarts_keep_the_lowest_objective():
-    X, y = toy_models.bags(0)
-    bad = -np.eye(3, 4).ravel()
-    one, many = (
-        LatentSSVM(toy_models.Bags(), n_init=n, random_state=0).fit(X, y, coef_init=bad)
-        for n in (1, 6)
-    )
-    assert many.objective_ < 0.8 * one.objective_
+    def objective(seed, n_init):
+        svm = LatentSSVM(toy_models.Bags(), n_init=n_init, random_state=0)
+        return svm.fit(*toy_models.bags(seed), coef_init=-np.eye(3, 4).ravel()).objective_
+
+    # This bad start leads to w near 0, from where rounding decides how any one problem ends.
+    one, many = (np.array([objective(seed, n) for seed in range(4)]) for n in (1, 6))
+    assert (many <= one).all()
+    assert many.mean() < 0.8 * one.mean()
 
 
 def test_callback_sees_every_pass_and_can_stop():
