@@ -38,9 +38,13 @@ from retrieval import Index
 
 KINDS = ("passage", "index")
 FOR_PASSAGES = {"features": "lexical", "C": 0.05}
-FOR_INDEXES = {"features": "lexical", "C": 0.03, "type_scale": 0.0, "retrieve": "snippets"}
-# On a book left out, the cascade's cheap model is as often right as the reader from this lead on.
-FOR_THE_READER = {"features": "reader", "C": 0.003, "sure_lead": 1.6}
+FOR_INDEXES: dict[str, dict[str, object]] = {
+    "lexical": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
+    "linguistic": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
+    "entailment": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
+    # On a book left out, the cheap model is as often right as the reader from this lead on.
+    "reader": {"C": 0.003, "sure_lead": 1.6},
+}
 
 
 @dataclass(frozen=True)
@@ -173,12 +177,11 @@ def main() -> None:
     data = Path(os.environ["LSVM_DATA"])
     for tier in given.features:
         for from_index in (kind == "index" for kind in given.evidence):
-            if tier == "reader" and from_index:  # the reader has seen the science exams
-                model = train_on_all(list(with_indexes(data, science=False)), FOR_THE_READER)
+            if from_index:  # the reader has seen the science exams
+                sets = list(with_indexes(data, science=tier != "reader"))
+                model = train_on_all(sets, {"features": tier, **FOR_INDEXES[tier]})
             elif tier != "lexical":
-                model = train_on_one(tier, "science" if from_index else "mctest")
-            elif from_index:
-                model = train_on_all(list(with_indexes(data)), FOR_INDEXES)
+                model = train_on_one(tier, "mctest")
             else:
                 model = train_on_all(list(with_passages(data)), FOR_PASSAGES)
             ship(model, given.out / folder_name(tier, from_index))
