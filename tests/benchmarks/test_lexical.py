@@ -23,8 +23,9 @@ def test_a_textbook_left_out(data, tmp_path, monkeypatch):
     """The weights are made as the shipped ones are, without the book's questions."""
     monkeypatch.setenv("LSVM_DATA", str(data))
     sets, keys, said, chances = list(with_indexes(data)), [], [], []
+    settings = FOR_INDEXES["lexical"]
     for book in (one for one in sets if one.name in NAMES):
-        train_on_all([one for one in sets if one is not book], FOR_INDEXES).save(tmp_path / "m")
+        train_on_all([one for one in sets if one is not book], settings).save(tmp_path / "m")
         model = qa_lab.load(tmp_path / "m", book.index.folder)
         predictions = model.predict(book.questions)
         keys += answers_of(book.questions).tolist()

@@ -14,7 +14,7 @@ from qa_lab.multiple_choice.indexes import index_of
 from qa_lab.multiple_choice.training import out_of_fold
 from qa_lab.multiple_choice.weighing import all_scores
 from qa_lab.settings import ChoiceSettings
-from scripts.build_defaults import FOR_THE_READER, train_on_all, with_indexes
+from scripts.build_defaults import FOR_INDEXES, train_on_all, with_indexes
 from tests.benchmarks.textbooks import books, paired, percent
 
 WITHOUT_ARC = "HuggingFaceTB/SmolLM2-360M"
@@ -86,7 +86,7 @@ def test_reader_on_a_textbook_left_out(data, tmp_path):
     for book in sets:
         [other] = (one for one in sets if one is not book)
         halves = other._replace(folds=np.arange(len(other.questions)) % 2)  # for the confidences
-        train_on_all([halves], FOR_THE_READER).save(tmp_path / "m")
+        train_on_all([halves], {"features": "reader", **FOR_INDEXES["reader"]}).save(tmp_path / "m")
         model = qa_lab.load(tmp_path / "m", book.index.folder)
         chances += [
             model._chooser.curve.probabilities(np.array(p.scores))
