@@ -1,6 +1,6 @@
 """The text that a question is answered from: its passage, or what an index finds for it."""
 
-from alignment.evidence.attribution import Piece, evidence_of
+from alignment.evidence.attribution import Piece, evidence_of, passage_evidence
 from alignment.evidence.gathering import Document, Item, OptionEvidence, Source, gather, item_of
 from alignment.evidence.index_source import IndexSource
 from alignment.evidence.reading import prompt_of
@@ -22,6 +22,7 @@ __all__ = [
     "item_of",
     "judgement",
     "on_topic",
+    "passage_evidence",
     "prompt_of",
     "verdict_of_combined",
     "verified",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignment.evidence import Document, Judgement, Piece, evidence_of, on_topic
+from alignment.evidence import Document, Judgement, Piece, evidence_of, on_topic, passage_evidence
 from alignment.features import ScoreBreakdown
 from alignment.search import OptionScores
 from latent_svm.kernels import Floats
@@ -75,7 +75,7 @@ def weigh(
     findings = answerer.explain(plain) if explain else answerer.answer(plain)
     groups = [found.evidence for found in findings]
     covered = on_topic(plain, groups, source) if source else [True] * len(plain)
-    weighed = list(map(partial(_weighed, answerer.margin), questions, findings, covered))
+    weighed = list(map(partial(_weighed, answerer), questions, findings, covered))
     if verify and answerer.verifier:
         judged = judgements(answerer.verifier, questions, answerer.items(plain), findings)
         return [w._replace(judgement=j) for w, j in zip(weighed, judged, strict=True)]
@@ -94,7 +94,7 @@ def all_scores(
     return scores
 
 
-def _weighed(margin: float, question: Question, findings: Findings, covered: bool) -> Weighed:
+def _weighed(answerer: Answerer, question: Question, findings: Findings, covered: bool) -> Weighed:
     options, group, breakdowns = findings
     places, negated = plain_places(question), group[0][0].negated
     scores = np.zeros(len(question.options))
@@ -103,17 +103,19 @@ def _weighed(margin: float, question: Question, findings: Findings, covered: boo
     aligned, was_read = {}, group[0][1][0].reading is not None
     for k, spans, given in zip(places, options.snippets.tolist(), group, strict=True):
         pieces = [Piece(*span) for span in spans if span[0] >= 0]
-        evidence[k] = aligned[k] = _quotes(question, given[1], pieces)
+        aligned[k] = _quotes(question, given[1], pieces)
         if was_read:
-            pieces = evidence_of(given, pieces, scores[k] >= options.scores.max() - TIE)
-            evidence[k] = _quotes(question, given[1], pieces)
+            pieces = evidence_of(given, pieces, scores[k] >= options.scores.max() - TIE, len(spans))
+        elif question.has_passage and answerer.learns:  # a baseline shows just what it scored
+            pieces = passage_evidence(given[0], given[1][0], pieces, len(spans))
+        evidence[k] = _quotes(question, given[1], pieces)
     derived = {}
     if combined := combined_options(question.options):
         found = {
             k: holds_option(question.question, question.options[k], aligned[k]) for k in places
         }
         fits = {k: held != negated or not any(aligned.values()) for k, held in found.items()}
-        reach = margin * (_REACH_WITH_READER if was_read else _REACH)
+        reach = answerer.margin * (_REACH_WITH_READER if was_read else _REACH)
         derived = {
             k: _derived(option, scores, fits, reach, question.has_passage)
             for k, option in combined.items()

@@ -1,9 +1,9 @@
-"""Which of the text that the reader read is shown as an option's evidence."""
+"""Which of the text that a model read is shown as an option's evidence."""
 
 import numpy as np
 
 from alignment import rewrite
-from alignment.evidence import Document, Piece, evidence_of, gather
+from alignment.evidence import Document, Piece, evidence_of, gather, passage_evidence
 from alignment.evidence.gathering import ReaderScores, Relevance
 from alignment.evidence.reading import read
 
@@ -51,3 +51,25 @@ def test_a_sentence_that_the_reader_had_no_room_for_is_not_shown():
     assert "Pumice floats." in seen[0] and "Zed" not in seen[0]
     assert evidence_of(option, [first, last], True) == evidence_of(option, [last], True) == [first]
     assert evidence_of(other, [first], False) == []
+
+
+def of_passage(sentences, question, option, aligned, most=3):
+    """Return the numbers of the sentences that are shown, given those of the aligned ones."""
+    [[(hypothesis, [whole]), _]] = gather([(" ".join(sentences), question, (option, "no"))], None)
+    pieces = [Piece(0, *span) for span in whole.sentences]
+    found = passage_evidence(hypothesis, whole, [pieces[k] for k in aligned], most)
+    return list(map(pieces.index, found))
+
+
+def test_the_sentence_that_the_question_speaks_of_joins_the_options_and_filler_goes():
+    story = ["Ann's van hit a wall.", "Rain fell.", "The brakes had failed.", "Bob's dog slept."]
+    asked = (story, "Why did Ann's van hit a wall?", "The brakes failed")
+    assert of_passage(*asked, aligned=[1, 2]) == [0, 2]
+    assert of_passage(*asked, aligned=[0, 2], most=1) == [2]
+    assert of_passage(*asked, aligned=[]) == []
+
+
+def test_a_bridge_does_not_give_way_to_a_nearer_sentence_with_the_same_words():
+    story = ["Bob lost the key.", "Ann took the key.", "Bob went to the shed.", "Rain fell."]
+    story += ["Ann went to the shed."]
+    assert of_passage(story, "Where is the key?", "shed", aligned=[1, 4]) == [1, 4]
