@@ -6,7 +6,7 @@ from alignment.evidence.index_source import IndexSource
 from alignment.evidence.reading import prompt_of
 from alignment.evidence.snippet_source import SnippetSource
 from alignment.evidence.topic import on_topic
-from alignment.evidence.verdicts import Judgement, judgement, verdict_of_combined, verified
+from alignment.evidence.verdicts import Judgement, judged, verdict_of_combined
 
 __all__ = [
     "Document",
@@ -20,10 +20,9 @@ __all__ = [
     "evidence_of",
     "gather",
     "item_of",
-    "judgement",
+    "judged",
     "on_topic",
     "passage_evidence",
     "prompt_of",
     "verdict_of_combined",
-    "verified",
 ]

@@ -4,8 +4,7 @@ Among lettered options the reader must pick one, however poor they all are. So i
 about one option at a time, whether that is correct. The thresholds were chosen on one textbook.
 """
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,11 @@ import numpy as np
 from alignment.evidence.attribution import share_of_option, suitability, worth
 from alignment.evidence.gathering import Item, OptionEvidence, shortened_item
 from alignment.evidence.narrowing import most_like
+from alignment.evidence.question_words import content_words
 from alignment.evidence.reading import with_titles
 from alignment.hypotheses.rewriting import as_asked
 from latent_svm.kernels import Floats
+from qa_data.language import stem
 from qa_data.pretrained import Prompt, Reader
 
 SUPPORTED, CONTRADICTED, NOT_IN_TEXT = "supported", "contradicted", "not in the text"
@@ -26,6 +27,7 @@ NO_RIGHT_OPTION, TWO_RIGHT_OPTIONS = "no right option", "two right options"
 _FIRST, _FURTHER = -0.3, 1.2
 _DENIED = -2.0
 _PASSAGE = 90  # tokens of a passage that an option is verified against
+_OPPOSITES = (["false", "true"], ["no", "yes"])
 
 
 class Judgement(NamedTuple):
@@ -33,32 +35,55 @@ class Judgement(NamedTuple):
     flag: str | None
 
 
-def verified(
+def judged(
     items: Sequence[Item],
     groups: Sequence[Sequence[OptionEvidence]],
     scores: Sequence[Floats],
     several: Sequence[bool],
     reader: Reader,
-) -> list[Floats]:
-    """Return the reader's log odds that each option is correct, or NaN if it was not asked.
+) -> Iterator[Judgement]:
+    """Judge each question. `several` says whether more than one of its options may be true."""
+    items = list(map(shortened_item, items))
+    prompts = list(map(_prompts, items, groups, scores, several))
+    said = iter(reader.verify([p for some in prompts for p in some.values() if p.evidence]))
+    for item, group, own, every, asked in zip(items, groups, scores, several, prompts, strict=True):
+        if _are_opposites(item[2]):
+            yield _of_opposites(item, group, own)
+            continue
+        odds = np.full(len(group), np.nan)  # of the options that the reader is not asked about
+        odds[list(asked)] = [next(said) if p.evidence else -np.inf for p in asked.values()]
+        yield _judgement(group, odds, every)
 
-    It is asked about the two best options. It is asked about all if `several` may be true, as they
-    are in a negated question. An option that no text was found for is not correct.
-    """
-    places, prompts = [], []
-    for item, group, own, every in zip(items, groups, scores, several, strict=True):
-        _, question, options = shortened_item(item)
-        hypotheses = [h for h, _ in group]
-        ranked = sorted(range(len(group)), key=lambda k: (-own[k], options[k]))
-        places.append(ranked if every or hypotheses[0].negated else ranked[:2])
-        asked = as_asked(question, hypotheses)
-        prompts += [Prompt(_grounds(group[k]), asked, [options[k]]) for k in places[-1]]
-    said = iter(reader.verify([prompt for prompt in prompts if prompt.evidence]))
-    odds = (next(said) if prompt.evidence else -np.inf for prompt in prompts)
-    found = [np.full(len(group), np.nan) for group in groups]
-    for row, some in zip(found, places, strict=True):
-        row[some] = list(islice(odds, len(some)))
-    return found
+
+def _prompts(
+    item: Item, group: Sequence[OptionEvidence], scores: Floats, several: bool
+) -> dict[int, Prompt]:
+    """Ask about the two best options, or about all if several may be true, as under a negation."""
+    _, question, options = item
+    if _are_opposites(options):
+        return {}
+    hypotheses, ranked = [h for h, _ in group], _ranked(options, scores)
+    places = ranked if several or hypotheses[0].negated else ranked[:2]
+    asked = as_asked(question, hypotheses)
+    return {k: Prompt(_grounds(group[k]), asked, [options[k]]) for k in places}
+
+
+def _ranked(options: Sequence[str], scores: Floats) -> list[int]:
+    return sorted(range(len(options)), key=lambda k: (-scores[k], options[k]))
+
+
+def _are_opposites(options: Sequence[str]) -> bool:
+    return sorted(option.strip(" .!").lower() for option in options) in _OPPOSITES
+
+
+def _of_opposites(item: Item, group: Sequence[OptionEvidence], scores: Floats) -> Judgement:
+    """Exactly one is right, so the model's choice stands if the text speaks of the question."""
+    _, question, options = item
+    best = _ranked(options, scores)[0]
+    asked, found = (set(map(stem, content_words(t))) for t in (question, _grounds(group[best])))
+    if 3 * len(asked & found) <= len(asked):
+        return Judgement([NOT_IN_TEXT] * 2, None)
+    return Judgement([SUPPORTED if k == best else CONTRADICTED for k in range(2)], None)
 
 
 def _grounds(option: OptionEvidence) -> str:
@@ -72,8 +97,8 @@ def _grounds(option: OptionEvidence) -> str:
     return with_titles([best, *[d for d in documents if d is not best][:1]])
 
 
-def judgement(group: Sequence[OptionEvidence], odds: Floats, several: bool) -> Judgement:
-    """Turn what `verified` gave into verdicts. They ignore the question's negation."""
+def _judgement(group: Sequence[OptionEvidence], odds: Floats, several: bool) -> Judgement:
+    """Turn the reader's log odds into verdicts. They ignore the question's negation."""
     negated = group[0][0].negated
     supported = odds >= (_FIRST if several or negated else _FURTHER)
     supported[np.nanargmax(odds)] = np.nanmax(odds) >= _FIRST

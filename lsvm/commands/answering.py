@@ -19,6 +19,15 @@ from qa_data.runtime import showing_progress
 if TYPE_CHECKING:
     from qa_lab.tasks import Model
 
+Verify = Annotated[
+    bool,
+    Option(
+        "--verify",
+        help="Also judge each option, and flag flawed questions.",
+        rich_help_panel=options.CHOICE,
+    ),
+]
+
 
 def evaluate(
     context: Context,
@@ -78,14 +87,7 @@ def predict(
     file: Annotated[Path, Argument(metavar="FILE", help="Examples; they need no answers.")],
     out: options.Table = None,
     text: Annotated[bool, Option("--text", help="For a tagger: FILE is plain prose.")] = False,
-    verify: Annotated[
-        bool,
-        Option(
-            "--verify",
-            help="Also judge each option, and flag flawed questions.",
-            rich_help_panel=options.CHOICE,
-        ),
-    ] = False,
+    verify: Verify = False,
     index: options.IndexFolder = None,
     babi_task: options.BabiTask = None,
     device: options.Device = None,
@@ -128,6 +130,7 @@ def ask(
         str | None, Option(metavar="LETTER", help="Your answer, to weigh against the model's.")
     ] = None,
     passage: Annotated[Path | None, Option(metavar="FILE", help="A text to answer from.")] = None,
+    verify: Verify = False,
     index: options.IndexFolder = None,
     encoding: options.Encoding = None,
     html: options.Page = None,
@@ -161,7 +164,7 @@ def ask(
     warn_if_foreign(name or "the question", [text or question])
     with showing_progress():
         model = open_model(TASKS, folder, index, device or "auto", abstain_below, features, reader)
-        explanation = model.explain(asked, None if key is None else places[key.upper()])
+        explanation = model.explain(asked, None if key is None else places[key.upper()], verify)
     if html:
         with replacing(html):
             searched = cast(ChoiceModel, model).answerer.index  # no other model explains

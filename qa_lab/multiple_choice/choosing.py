@@ -53,7 +53,7 @@ class Chooser:
             evidence=weighed.evidence[best],
             covered=found and (not question.has_passage or _in_passage(question, weighed, best)),
             verdicts=verdicts,
-            flag=flag,
+            flag=flag if weighed.in_texts else None,  # the index is at fault, not the question
         )
 
     def checked_keys(

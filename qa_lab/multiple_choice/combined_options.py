@@ -1,15 +1,18 @@
 """Options that speak of the others: "all of the above", "both A and B", "none of these".
 
-A model sees only the plain options. These are then decided from what it made of those.
+A model sees only the plain options. These are then decided and judged from what it made of those.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from alignment.evidence import Item, Judgement, judged, verdict_of_combined
 from qa_data import Question
 from qa_data.language import folded
+from qa_data.pretrained import Reader
+from qa_lab.multiple_choice.answerers import Findings
 
 _OTHERS = (
     r"(?: two| three| four)?(?: of)?(?: the)?(?: (?:above|these|following|preceding|others?"
@@ -76,3 +79,20 @@ def plain_question(question: Question) -> Question:
         return question
     answer = places.index(question.answer) if question.answer in places else None
     return replace(question, options=tuple(question.options[k] for k in places), answer=answer)
+
+
+def judgements(
+    reader: Reader,
+    questions: Sequence[Question],
+    items: Sequence[Item],
+    findings: Sequence[Findings],
+) -> Iterator[Judgement]:
+    """Judge every option of each question. `items` and `findings` are of its plain ones."""
+    groups, scores = [f.evidence for f in findings], [f.options.scores for f in findings]
+    several = [bool(combined_options(question.options)) for question in questions]
+    of_plain = judged(items, groups, scores, several, reader)
+    for question, (plain, flag) in zip(questions, of_plain, strict=True):
+        verdicts = dict(zip(plain_places(question), plain, strict=True))
+        for k, (holds, members) in combined_options(question.options).items():
+            verdicts[k] = verdict_of_combined(holds, [verdicts[m] for m in members])
+        yield Judgement([verdicts[k] for k in range(len(verdicts))], flag)

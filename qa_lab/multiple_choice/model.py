@@ -58,11 +58,15 @@ class ChoiceModel(Model):
         self._warn_of_new_evidence(examples)
         return self._chooser.summary(examples, all_scores(self.answerer, examples, scored))
 
-    def explain(self, question: Question, key: int | None = None) -> Explanation:
+    def explain(
+        self, question: Question, key: int | None = None, verify: bool = False
+    ) -> Explanation:
         self.check_types([question])
         if key not in (None, *range(count := len(question.options))):
             raise InputError(f"The key {key!r} is no option; give a place from 0 to {count - 1}.")
-        [weighed] = self._weigh([question], explain=True, verify=True)
+        if verify and self.answerer.verifier is None:
+            super().verify([question])  # refuses, and says which models can
+        [weighed] = self._weigh([question], explain=True, verify=verify)
         return explanation_of(question, weighed, self._chooser, key)
 
     def check_output(self, option: str, path: Path) -> None:

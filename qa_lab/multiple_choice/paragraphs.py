@@ -34,12 +34,19 @@ def surroundings(
 
 
 def _sections(pieces: list[Evidence], index: Index) -> Iterator[tuple[Evidence, str]]:
-    """Yield each piece with the text of its section, which is found by searching for the piece."""
-    unit = "sentences" if "sentences" in index.units else "sections"
-    for e, hits in zip(pieces, index.search([e.text for e in pieces], _HITS, unit), strict=True):
+    """Yield each piece with the text of its section, which is found by searching for the piece.
+
+    A search for sentences gives only one copy of a repeated sentence, so sections are searched too.
+    """
+    found = index.search([f"{e.section or ''} {e.text}" for e in pieces], _HITS)
+    if "sentences" in index.units:
+        sentences = index.search([e.text for e in pieces], _HITS, "sentences")
+        found = [
+            [*index.sections_of([h for h in more if e.start <= h.start < e.end]), *hits]
+            for e, hits, more in zip(pieces, found, sentences, strict=True)
+        ]
+    for e, hits in zip(pieces, found, strict=True):
         hits = [h for h in hits if (h.source, h.title or None) == (e.source, e.section)]
-        if unit == "sentences":
-            hits = index.sections_of([h for h in hits if e.start <= h.start < e.end])
         if texts := [h.text for h in hits if h.text[e.start : e.end] == e.text]:
             yield e, texts[0]
 

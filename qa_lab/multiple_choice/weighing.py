@@ -19,10 +19,10 @@ from qa_lab.multiple_choice.answerers import Answerer, Findings
 from qa_lab.multiple_choice.combined_options import (
     Combined,
     combined_options,
+    judgements,
     plain_places,
     plain_question,
 )
-from qa_lab.multiple_choice.verifying import judgements
 from qa_lab.reports import Evidence
 
 # In units of a model's margin: how far the weakest member of a combined option may trail the best.

@@ -124,7 +124,7 @@ class Model(ABC):
         self.check_types(questions)
         return self.score(questions)
 
-    def explain(self, question: Any, key: int | None = None) -> Explanation:
+    def explain(self, question: Any, key: int | None = None, verify: bool = False) -> Explanation:
         """Answer one question and give the reasons. Only an alignment model can.
 
         Parameters
@@ -134,6 +134,8 @@ class Model(ABC):
         key : int, optional
             The place of the known answer, from 0. If the model chooses another option, its lead
             is explained over this one, and not over the runner-up.
+        verify : bool, default False
+            Whether to judge each option too, as `verify` does.
 
         Returns
         -------

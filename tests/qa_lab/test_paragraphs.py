@@ -70,3 +70,13 @@ def test_retrieved_evidence_opens_into_its_own_section(tmp_path):
         pieces[1]: ("", " Nobody likes it."),
         pieces[2]: ("Bees live in hives. They make honey. Bears like it.\n", "\nWorkers fly out."),
     }
+
+
+def test_each_copy_of_a_repeated_sentence_opens_into_its_own_section(tmp_path):
+    (tmp_path / "book.md").write_text(f"{BOOK}\n# Summary\n\nIn short. They make honey. The end.\n")
+    build_index(tmp_path / "book.md", tmp_path / "i")
+    index = Index(tmp_path / "i")
+    sections = [hits[0] for hits in index.search(["hives", "short"], 1)]
+    pieces = [piece("They make honey.", s.text, s.source, s.title) for s in sections]
+    found = surroundings(Question(id="q", question="Who?", options=("a", "b")), pieces, index)
+    assert [found[e].after for e in pieces] == [" Bears like it.", " The end."]

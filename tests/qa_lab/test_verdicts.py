@@ -54,12 +54,14 @@ def model(verified):
 )
 def test_verdicts_and_flags(question, verdicts, flag, model):
     [said] = model.verify([question])
-    assert (said.verdicts, said.flag, model.explain(question).flag) == (verdicts, flag, flag)
+    why = model.explain(question, verify=True)
+    assert (said.verdicts, said.flag, why.flag) == (verdicts, flag, flag)
 
 
 def test_a_plain_prediction_verifies_nothing_and_gives_the_same_answer(model, verified):
     question = asked("figs", "a kite", "a drum")
     [plain] = model.predict([question])
+    assert [option.verdict for option in model.explain(question).options] == [None] * 3
     assert (verified, plain.verdicts, model.verify([])) == ([], [], [])
     assert asdict(model.verify([question])[0]) | {"verdicts": []} == asdict(plain)
     assert len(verified) == 2
@@ -79,12 +81,31 @@ def test_the_verdicts_are_in_the_json_and_the_tables(verified, lsvm, tmp_path):
     assert cells["model_flag"] == "no right option"
 
 
+def test_ask_verifies_only_if_told_to(verified, lsvm, tmp_path):
+    (story := tmp_path / "story.txt").write_text(STORY, "utf-8")
+    ask = ["ask", "default", "--passage", story, "--features", "reader", "--reader", SMALL]
+    ask += ["--question", "What did Ida buy?", "--option", "figs", "--option", "a drum"]
+    assert (lsvm(*ask)["flag"], verified) == (None, [])
+    assert lsvm(*ask, "--verify")["flag"] == "no right option"
+
+
+@pytest.mark.parametrize("options", [("True", "False"), ("no.", "Yes")])
+def test_one_of_two_opposites_is_right_if_the_text_speaks_of_the_question(options, model, verified):
+    statements = ("Ida bought plums.", "Whales sing at night.")
+    near, far = model.verify([asked(*options, question=text) for text in statements])
+    assert (near.verdicts[near.choice], near.verdicts[1 - near.choice]) == (YES, NO)
+    assert far.verdicts == [ABSENT, ABSENT]
+    assert (near.flag, far.flag, verified) == (None, None, [])
+
+
 @pytest.mark.parametrize("tier", [{"features": "lexical"}, {"features": "reader", "reader": SMALL}])
 def test_a_model_that_cannot_tell_gives_no_verdicts(tier):
     model, question = qa_lab.load("default", **tier), asked("figs", "a drum")
     assert model.explain(question).flag is None
     with pytest.raises(InputError, match="cannot judge options"):
         model.verify([question])
+    with pytest.raises(InputError, match="cannot judge options"):
+        model.explain(question, verify=True)
 
 
 def test_a_real_reader_prefers_the_correct_answer():
@@ -94,7 +115,7 @@ def test_a_real_reader_prefers_the_correct_answer():
 
 
 def test_the_terminal_shows_each_verdict_and_the_flag(model):
-    lines = list(explanation_lines(model.explain(asked("figs", "a drum"))))
+    lines = list(explanation_lines(model.explain(asked("figs", "a drum"), verify=True)))
     assert "The question seems to have no right option." in lines
     assert [" ".join(line.split()) for line in lines[-2:]] == [
         f"{NO} A. figs",
