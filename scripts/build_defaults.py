@@ -41,7 +41,7 @@ FOR_PASSAGES = {"features": "lexical", "C": 0.05}
 FOR_INDEXES: dict[str, dict[str, object]] = {
     "lexical": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
     "linguistic": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
-    "entailment": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
+    "entailment": {"C": 0.03, "type_scale": 0.0},
     # On a book left out, the cheap model is as often right as the reader from this lead on.
     "reader": {"C": 0.003, "sure_lead": 1.6},
 }
@@ -89,8 +89,11 @@ def with_passages(data: Path) -> Iterator[DataSet]:
         yield DataSet(name, questions, None, assign_folds(questions, 5))
 
 
-def with_indexes(data: Path, science: bool = True) -> Iterator[DataSet]:
-    """Each book is a fold, so it is scored by weights that have seen none of its questions."""
+def with_indexes(data: Path, science: bool = True, most: int | None = None) -> Iterator[DataSet]:
+    """Each book is a fold, so it is scored by weights that have seen none of its questions.
+
+    With `most`, only so many questions of each are drawn.
+    """
     exams = {
         book.name: (qa_lab.read_questions(book / "exam.jsonl"), book / "book")
         for book in sorted((data / "textbooks").iterdir())
@@ -99,7 +102,8 @@ def with_indexes(data: Path, science: bool = True) -> Iterator[DataSet]:
         exams["science"] = (train_and_dev("science"), fetch_data_set("science-corpus").absolute())
     for fold, (name, (questions, corpus)) in enumerate(exams.items()):
         index = index_of([str(corpus)], None, -1)
-        yield DataSet(name, questions, index, np.full(len(questions), fold))
+        drawn = sorted(np.random.default_rng(0).permutation(len(questions))[:most])
+        yield DataSet(name, [questions[k] for k in drawn], index, np.full(len(drawn), fold))
 
 
 def aligners_in(answerer: Answerer) -> list[Answerer]:
@@ -177,8 +181,9 @@ def main() -> None:
     data = Path(os.environ["LSVM_DATA"])
     for tier in given.features:
         for from_index in (kind == "index" for kind in given.evidence):
-            if from_index:  # the reader has seen the science exams
-                sets = list(with_indexes(data, science=tier != "reader"))
+            if from_index:  # the reader has seen the science exams, and the cross-encoder is slow
+                most = 260 if tier == "entailment" else None
+                sets = list(with_indexes(data, tier in ("lexical", "linguistic"), most))
                 model = train_on_all(sets, {"features": tier, **FOR_INDEXES[tier]})
             elif tier != "lexical":
                 model = train_on_one(tier, "mctest")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alignment.evidence.attribution import share_of_option, suitability, worth
-from alignment.evidence.gathering import Item, OptionEvidence, shortened_item
+from alignment.evidence.gathering import Document, Item, OptionEvidence, Relevance, shortened_item
 from alignment.evidence.narrowing import most_like
 from alignment.evidence.question_words import content_words
 from alignment.evidence.reading import with_titles
@@ -25,7 +25,8 @@ NO_RIGHT_OPTION, TWO_RIGHT_OPTIONS = "no right option", "two right options"
 # In the reader's log odds of "yes". Most questions have one right option, so the likeliest needs
 # little to be supported, and a further one much.
 _FIRST, _FURTHER = -0.3, 1.2
-_DENIED = -2.0
+_DENIED, _NO_TEXT = -2.0, -8.0
+_FLAWED = 0.6  # the log odds of a flaw from which a question is flagged
 _PASSAGE = 90  # tokens of a passage that an option is verified against
 _OPPOSITES = (["false", "true"], ["no", "yes"])
 
@@ -50,8 +51,7 @@ def judged(
         if _are_opposites(item[2]):
             yield _of_opposites(item, group, own)
             continue
-        odds = np.full(len(group), np.nan)  # of the options that the reader is not asked about
-        odds[list(asked)] = [next(said) if p.evidence else -np.inf for p in asked.values()]
+        odds = {k: next(said) if p.evidence else _NO_TEXT for k, p in asked.items()}
         yield _judgement(group, odds, every)
 
 
@@ -93,31 +93,63 @@ def _grounds(option: OptionEvidence) -> str:
         text, sentences = documents[0].text, documents[0].sentences
         spans = most_like(text, sentences, [hypothesis.text], _PASSAGE)
         return " ".join(" ".join(text[start:end].split()) for start, end in spans)
-    best = max(documents, key=lambda d: (worth(d), suitability(d)))
+    best = _best_piece(documents)
     return with_titles([best, *[d for d in documents if d is not best][:1]])
 
 
-def _judgement(group: Sequence[OptionEvidence], odds: Floats, several: bool) -> Judgement:
-    """Turn the reader's log odds into verdicts. They ignore the question's negation."""
+def _best_piece(documents: Sequence[Document]) -> Document:
+    return max(documents, key=lambda d: (worth(d), suitability(d)))
+
+
+def _judgement(group: Sequence[OptionEvidence], odds: dict[int, float], several: bool) -> Judgement:
+    """Give the verdicts, which ignore the question's negation.
+
+    `odds` are the reader's log odds of the options that it was asked about, the best option first.
+    """
     negated = group[0][0].negated
-    supported = odds >= (_FIRST if several or negated else _FURTHER)
-    supported[np.nanargmax(odds)] = np.nanmax(odds) >= _FIRST
+    supported = [k for k in sorted(odds, key=lambda k: -odds[k]) if odds[k] >= _FIRST]
+    if several:
+        flag = None
+    elif negated:
+        flag = _flag_if_negated(list(odds.values()))
+    else:
+        best, second = odds
+        flag = _flag(odds[best], odds[second], _best_piece(group[second][1]).relevance)
+        supported = {None: supported[:1], NO_RIGHT_OPTION: [], TWO_RIGHT_OPTIONS: list(odds)}[flag]
 
     def verdict(k: int) -> str:
-        if supported[k]:
+        if k in supported:
             return SUPPORTED
         hypothesis, documents = group[k]
         named = any(share_of_option(hypothesis, d.text) >= 0.5 for d in documents if d.text)
         # That another option is right tells against this one only if there is room for one.
-        displaced = supported.any() and not (several or negated)
-        return CONTRADICTED if named and (displaced or odds[k] <= _DENIED) else NOT_IN_TEXT
+        displaced = bool(supported) and not (several or negated)
+        return CONTRADICTED if named and (displaced or odds.get(k, 0) <= _DENIED) else NOT_IN_TEXT
 
-    flag = None
-    if negated and not several:
-        flag = NO_RIGHT_OPTION if (odds >= _FURTHER).all() else None
-    elif not several and supported.sum() != 1:
-        flag = TWO_RIGHT_OPTIONS if supported.any() else NO_RIGHT_OPTION
     return Judgement(list(map(verdict, range(len(group)))), flag)
+
+
+def _flag(best: float, second: float, of_second: Relevance | None) -> str | None:
+    """Flag a question by the log odds of its two best options, and by the second's best piece."""
+    low, high = sorted((best, second))
+    if of_second is None:  # a passage has no reranker
+        return NO_RIGHT_OPTION if high < _FIRST else TWO_RIGHT_OPTIONS if low >= _FURTHER else None
+    if low <= _DENIED and high >= _FURTHER:
+        return None
+    # The log odds of each flaw against a sound question, from a logistic regression.
+    none = 0.05 - 0.64 * best
+    two = -0.7 - 0.26 * best + 0.4 * second + 0.26 * of_second.reranked
+    if np.logaddexp(none, two) < _FLAWED:
+        return None
+    return TWO_RIGHT_OPTIONS if two > none and low > _DENIED else NO_RIGHT_OPTION
+
+
+def _flag_if_negated(odds: Sequence[float]) -> str | None:
+    """The right options are the false ones. Only a question with no doubtful option is flagged."""
+    true, false = sum(x >= _FURTHER for x in odds), sum(x <= _DENIED for x in odds)
+    if not true or true + false < len(odds) or false == 1:
+        return None
+    return TWO_RIGHT_OPTIONS if false else NO_RIGHT_OPTION
 
 
 def verdict_of_combined(holds: bool, members: Sequence[str]) -> str:

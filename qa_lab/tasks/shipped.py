@@ -11,8 +11,8 @@ from qa_data.runtime import require
 from qa_lab.tasks.task import PathName
 
 _PIN = "LSVM_TIER"
-# The strongest comes first. `linguistic` is left out, as it is slower than `lexical` and no better.
-_BY_STRENGTH = ("reader", "entailment")
+# The tiers that are measurably better than `lexical`, the strongest first. The rest are slower.
+_FOR_PASSAGES, _FOR_INDEXES = ("reader", "entailment"), ("reader",)
 
 
 def is_default(folder: PathName) -> bool:
@@ -49,7 +49,8 @@ def tier_notice(tier: str, from_index: bool) -> str:
 
 
 def _strongest(from_index: bool) -> str:
-    return next((tier for tier in _BY_STRENGTH if not _missing(tier, from_index)), "lexical")
+    better = _FOR_INDEXES if from_index else _FOR_PASSAGES
+    return next((tier for tier in better if not _missing(tier, from_index)), "lexical")
 
 
 def _missing(tier: str, from_index: bool) -> list[str]:

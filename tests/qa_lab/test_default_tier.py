@@ -58,9 +58,9 @@ def index(tmp_path_factory):
     [
         ((), "lexical", "lexical"),
         ((DEFAULT_VECTORS, DEFAULT_RERANKER), "lexical", "lexical"),
-        (JUDGES, "entailment", "entailment"),
+        (JUDGES, "entailment", "lexical"),
         ((DEFAULT_READER,), "reader", "lexical"),
-        ((DEFAULT_READER, *JUDGES), "reader", "entailment"),
+        ((DEFAULT_READER, *JUDGES), "reader", "lexical"),
         ((DEFAULT_READER, DEFAULT_RERANKER), "reader", "reader"),
     ],
 )
