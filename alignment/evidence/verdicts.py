@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alignment.evidence.attribution import share_of_option, suitability, worth
-from alignment.evidence.gathering import Document, Item, OptionEvidence, Relevance, shortened_item
+from alignment.evidence.gathering import Item, OptionEvidence, shortened_item
 from alignment.evidence.narrowing import most_like
 from alignment.evidence.question_words import content_words
 from alignment.evidence.reading import with_titles
@@ -25,8 +25,7 @@ NO_RIGHT_OPTION, TWO_RIGHT_OPTIONS = "no right option", "two right options"
 # In the reader's log odds of "yes". Most questions have one right option, so the likeliest needs
 # little to be supported, and a further one much.
 _FIRST, _FURTHER = -0.3, 1.2
-_DENIED, _NO_TEXT = -2.0, -8.0
-_FLAWED = 0.6  # the log odds of a flaw from which a question is flagged
+_DENIED = -2.0
 _PASSAGE = 90  # tokens of a passage that an option is verified against
 _OPPOSITES = (["false", "true"], ["no", "yes"])
 
@@ -51,7 +50,7 @@ def judged(
         if _are_opposites(item[2]):
             yield _of_opposites(item, group, own)
             continue
-        odds = {k: next(said) if p.evidence else _NO_TEXT for k, p in asked.items()}
+        odds = {k: next(said) if p.evidence else -np.inf for k, p in asked.items()}
         yield _judgement(group, odds, every)
 
 
@@ -93,18 +92,14 @@ def _grounds(option: OptionEvidence) -> str:
         text, sentences = documents[0].text, documents[0].sentences
         spans = most_like(text, sentences, [hypothesis.text], _PASSAGE)
         return " ".join(" ".join(text[start:end].split()) for start, end in spans)
-    best = _best_piece(documents)
+    best = max(documents, key=lambda d: (worth(d), suitability(d)))
     return with_titles([best, *[d for d in documents if d is not best][:1]])
-
-
-def _best_piece(documents: Sequence[Document]) -> Document:
-    return max(documents, key=lambda d: (worth(d), suitability(d)))
 
 
 def _judgement(group: Sequence[OptionEvidence], odds: dict[int, float], several: bool) -> Judgement:
     """Give the verdicts, which ignore the question's negation.
 
-    `odds` are the reader's log odds of the options that it was asked about, the best option first.
+    `odds` are the reader's log odds of the options that it was asked about.
     """
     negated = group[0][0].negated
     supported = [k for k in sorted(odds, key=lambda k: -odds[k]) if odds[k] >= _FIRST]
@@ -113,9 +108,8 @@ def _judgement(group: Sequence[OptionEvidence], odds: dict[int, float], several:
     elif negated:
         flag = _flag_if_negated(list(odds.values()))
     else:
-        best, second = odds
-        flag = _flag(odds[best], odds[second], _best_piece(group[second][1]).relevance)
-        supported = {None: supported[:1], NO_RIGHT_OPTION: [], TWO_RIGHT_OPTIONS: list(odds)}[flag]
+        supported = supported[:1] + [k for k in supported[1:] if odds[k] >= _FURTHER]
+        flag = (NO_RIGHT_OPTION, None, TWO_RIGHT_OPTIONS)[len(supported)]
 
     def verdict(k: int) -> str:
         if k in supported:
@@ -127,21 +121,6 @@ def _judgement(group: Sequence[OptionEvidence], odds: dict[int, float], several:
         return CONTRADICTED if named and (displaced or odds.get(k, 0) <= _DENIED) else NOT_IN_TEXT
 
     return Judgement(list(map(verdict, range(len(group)))), flag)
-
-
-def _flag(best: float, second: float, of_second: Relevance | None) -> str | None:
-    """Flag a question by the log odds of its two best options, and by the second's best piece."""
-    low, high = sorted((best, second))
-    if of_second is None:  # a passage has no reranker
-        return NO_RIGHT_OPTION if high < _FIRST else TWO_RIGHT_OPTIONS if low >= _FURTHER else None
-    if low <= _DENIED and high >= _FURTHER:
-        return None
-    # The log odds of each flaw against a sound question, from a logistic regression.
-    none = 0.05 - 0.64 * best
-    two = -0.7 - 0.26 * best + 0.4 * second + 0.26 * of_second.reranked
-    if np.logaddexp(none, two) < _FLAWED:
-        return None
-    return TWO_RIGHT_OPTIONS if two > none and low > _DENIED else NO_RIGHT_OPTION
 
 
 def _flag_if_negated(odds: Sequence[float]) -> str | None:

@@ -1,5 +1,7 @@
 """The reader tier on the textbooks, and in cross-validation. Test is scored with `lsvm eval`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -85,7 +87,7 @@ def test_reader_on_a_textbook_left_out(data, tmp_path):
     sets, chances, right = list(with_indexes(data, science=False)), [], {}
     for book in sets:
         [other] = (one for one in sets if one is not book)
-        halves = other._replace(folds=np.arange(len(other.questions)) % 2)  # for the confidences
+        halves = replace(other, folds=np.arange(len(other.questions)) % 2)  # for the confidences
         train_on_all([halves], {"features": "reader", **FOR_INDEXES["reader"]}).save(tmp_path / "m")
         model = qa_lab.load(tmp_path / "m", book.index.folder)
         chances += [

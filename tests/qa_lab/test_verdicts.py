@@ -3,17 +3,14 @@
 import csv
 import json
 from dataclasses import asdict, replace
-from types import SimpleNamespace
 
 import pytest
 
 import qa_lab
-from alignment import rewrite
-from alignment.evidence import Document, judged
-from alignment.evidence.gathering import Relevance
 from qa_data import InputError
 from qa_data.pretrained import Prompt, Reader
 from qa_lab.reports import explanation_lines
+from retrieval import build_index
 
 SMALL, BASE = "google/flan-t5-small", "google/flan-t5-base"
 STORY = "Ida bought a kite and a boat. Tom ate figs. Ann sold plums."
@@ -145,21 +142,10 @@ def test_the_page_has_a_flagged_question_whose_key_is_not_disputed(model, browse
     assert page.locator(".verdict").all_inner_texts() == [YES, ABSENT, YES]
 
 
-@pytest.mark.parametrize(
-    ("best", "second", "reranked", "flag"),
-    [
-        (3.0, -3.0, 9.0, None),
-        (-3.0, -4.0, 2.0, "no right option"),
-        (3.0, 2.5, 8.0, "two right options"),
-        (3.0, 2.5, -8.0, None),  # the second's text is not about the question
-        (-4.0, 4.0, 8.0, None),  # the reader prefers the second, and only that
-    ],
-)
-def test_over_an_index_a_flag_also_weighs_the_text_of_the_second(best, second, reranked, flag):
-    item = (None, "What did Ida buy?", ("a kite", "a boat"))
-    piece = Document(STORY, ((0, len(STORY)),), relevance=Relevance(1, 1, reranked, 0, True))
-    group = [(rewrite(item[1], option), [piece]) for option in item[2]]
-    reader = SimpleNamespace(verify=lambda prompts: [best, second])
-    [said] = judged([item], [group], [[1.0, 0.0]], [False], reader)
-    assert said.flag == flag
-    assert said.verdicts.count(YES) == {"no right option": 0, None: 1, "two right options": 2}[flag]
+def test_a_question_that_the_index_does_not_cover_is_not_blamed(verified, tmp_path):
+    (tmp_path / "book.md").write_text(f"# Shopping\n\n{STORY}\n", "utf-8")
+    build_index(tmp_path / "book.md", tmp_path / "i")
+    model = qa_lab.load("default", tmp_path / "i", features="reader", reader=SMALL)
+    texts = ("What did Ida buy?", "Which organelle makes the energy of a cell?")
+    said = model.verify([replace(asked("figs", "plums", question=t), passage=None) for t in texts])
+    assert [(p.covered, p.flag) for p in said] == [(True, "no right option"), (False, None)]
