@@ -1,7 +1,7 @@
 """Rebuild the weights that `default` names, for passages and for indexes.
 
-The lexical tier learns from several data sets at once, and the reader tier for an index from the
-textbooks. The rest learn from MCTest and from the science exams.
+The lexical and linguistic tiers learn from several data sets at once. The other two learn from
+MCTest for passages, and from the textbooks for indexes.
 The folder of data sets must hold `textbooks`, `multirc` and `babi`.
 """
 
@@ -37,7 +37,8 @@ from qa_lab.tasks.shipped import folder_name
 from retrieval import Index
 
 KINDS = ("passage", "index")
-FOR_PASSAGES = {"features": "lexical", "C": 0.05}
+FOR_PASSAGES = {"C": 0.05}
+MOST_OF_A_SET = {"lexical": None, "linguistic": 1500}  # the tiers that learn from several
 FOR_INDEXES: dict[str, dict[str, object]] = {
     "lexical": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
     "linguistic": {"C": 0.03, "type_scale": 0.0, "retrieve": "snippets"},
@@ -79,13 +80,16 @@ def babi_questions(data: Path, split: str) -> list[Question]:
     ]
 
 
-def with_passages(data: Path) -> Iterator[DataSet]:
+def with_passages(data: Path, most: int | None) -> Iterator[DataSet]:
+    """With `most`, only so many questions of each set are drawn."""
     sets = {
         "MCTest": train_and_dev("mctest"),
         "MultiRC": qa_lab.read_questions(data / "multirc" / "train.jsonl.gz"),
         "bAbI": babi_questions(data, "train")[:200],  # enough to give the bridges their weights
     }
-    for name, questions in sets.items():
+    for name, whole in sets.items():
+        drawn = sorted(np.random.default_rng(0).permutation(len(whole))[:most])
+        questions = [whole[k] for k in drawn]
         yield DataSet(name, questions, None, assign_folds(questions, 5))
 
 
@@ -185,10 +189,11 @@ def main() -> None:
                 most = 260 if tier == "entailment" else None
                 sets = list(with_indexes(data, tier in ("lexical", "linguistic"), most))
                 model = train_on_all(sets, {"features": tier, **FOR_INDEXES[tier]})
-            elif tier != "lexical":
+            elif tier in MOST_OF_A_SET:
+                sets = list(with_passages(data, MOST_OF_A_SET[tier]))
+                model = train_on_all(sets, {"features": tier, **FOR_PASSAGES})
+            else:  # the reader has seen MultiRC, and the cross-encoder is slow
                 model = train_on_one(tier, "mctest")
-            else:
-                model = train_on_all(list(with_passages(data)), FOR_PASSAGES)
             ship(model, given.out / folder_name(tier, from_index))
 
 

@@ -213,4 +213,4 @@ def test_the_readers_evidence_against_multircs(data):
     draws = np.random.default_rng(0).choice(shares, (1000, len(shares)))
     f1, (low, high) = hmean(np.mean(shares, 0)), np.percentile(hmean(draws.mean(1), 1), [2.5, 97.5])
     print(f"\n{len(shares)} questions; F1 {100 * f1:.1f} ({100 * low:.1f} to {100 * high:.1f})")
-    assert f1 >= 0.65
+    assert f1 >= 0.69

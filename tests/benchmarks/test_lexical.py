@@ -77,4 +77,4 @@ def test_the_shipped_weights_on_multirc(data):
     print(f"\naccuracy {scores['accuracy']:.3f} {np.round(scores['interval'], 3)}")
     print(f"evidence F1 {f1:.3f} {interval.round(3)}")
     assert scores["accuracy"] >= 0.64
-    assert f1 >= 0.6
+    assert f1 >= 0.67
