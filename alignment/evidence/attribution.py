@@ -72,7 +72,10 @@ def evidence_of(
     worths = {k: worth(d) for k, d in enumerate(documents) if chosen or _speaks_of(d)}
     least = max(worths.values(), default=0.0) - _CLOSE
     best = sorted(worths, key=lambda k: -worths[k])[:_MOST_PIECES]
-    return [Piece(k, 0, len(documents[k].text)) for k in best if worths[k] > least]
+    best = [k for k in best if worths[k] > least]
+    if best and chosen and not _speaks_of(documents[best[0]]):
+        best = list(dict.fromkeys([0, *best]))[:_MOST_PIECES]  # an inference rests on the top piece
+    return [Piece(k, 0, len(documents[k].text)) for k in best]
 
 
 def share_of_option(hypothesis: Hypothesis, text: str) -> float:

@@ -9,6 +9,7 @@ A name is `group.detail`. Values have one entry for each part of the function's 
     pair      each candidate word pair; summed over the alignment, question and option words apart
 """
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -65,7 +66,7 @@ GROUPS = {
     "bridge": "a name or thing that leads from the question to the option",
     "rivals": "other options in the same sentences",
     "window": "how much of the statement stands in one place",
-    "missing": "words of the option that the text lacks",
+    "missing": "words that match the text",  # alone, it only offsets `match`
     "option": "the option's own wording",
     "retrieval": "how well the search finds the statement",
     "counting": "counts and sums",
@@ -104,7 +105,9 @@ def register_feature(kind: str, function: Feature) -> None:
 
 
 def _is_redefined(old: Feature, new: Feature) -> bool:
-    """Lambdas and the closures of one factory share a name, yet are different features."""
+    """Lambdas, a factory's closures and the methods of two objects share a name, yet differ."""
+    if inspect.ismethod(new):
+        return old == new
     before, now = (f"{f.__module__}.{getattr(f, '__qualname__', '<unnamed>')}" for f in (old, new))
     return old is new or (before == now and "<" not in now)
 
@@ -139,7 +142,7 @@ def _parts(c: Comparison, without: Sequence[str]) -> tuple[Parts, tuple[str, ...
     rows = {"whole": len(n), "sentence": n.sum(), "link": first_link[-1], "pair": len(c.word)}
     tables, names = {}, []
     for kind, functions in FEATURES.items():
-        found = [entry for function in functions for entry in function(c)]
+        found = [entry for function in functions for entry in _entries(function, c)]
         columns = [entry for entry in found if entry[0].partition(".")[0] not in without]
         tables[kind] = _table(kind, int(rows[kind]), columns)
         halves = ("[question]", "[option]") if kind == "pair" else ("",)
@@ -159,6 +162,15 @@ def _parts(c: Comparison, without: Sequence[str]) -> tuple[Parts, tuple[str, ...
         pair_half=c.in_option[c.word].astype(np.int64),
     )
     return parts, tuple(names)
+
+
+def _entries(function: Feature, c: Comparison) -> list[tuple[str, ArrayLike]]:
+    entries = list(function(c) or ())
+    for entry in entries:
+        if not (isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str)):
+            name = getattr(function, "__name__", function)
+            raise ValueError(f"The feature {name} must yield (name, values), not {entry!r:.40}.")
+    return entries
 
 
 def _table(kind: str, rows: int, columns: Sequence[tuple[str, ArrayLike]]) -> Array:

@@ -33,6 +33,11 @@ def test_only_the_chosen_option_gets_a_piece_that_does_not_speak_of_it():
     assert (shown(documents, chosen=True), shown(documents, chosen=False)) == (["filler"], [])
 
 
+def test_an_answer_that_no_piece_names_is_shown_the_top_piece_first():
+    documents = [piece("top", 0, chance=-9), piece("likelier", 0, snippet=1, chance=-0.1)]
+    assert shown(documents, chosen=True) == ["top", "likelier"]
+
+
 def test_the_snippet_that_made_the_option_likelier_comes_first():
     documents = [piece("first", 1, chance=-2), piece("second", 1, snippet=1, chance=-0.1)]
     assert shown(documents, chosen=True) == ["second", "first"]

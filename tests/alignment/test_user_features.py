@@ -60,6 +60,7 @@ def test_a_study_depends_on_the_values():
         (lambda c: [("missing.words", 1)], "Two features are named missing.words"),
         (lambda c: [("mine.x", [1, 2, 3])], "mine.x must give one number, or here 1"),
         (lambda c: [("mine.x", np.nan)], "mine.x gave NaN"),
+        (lambda c: ("mine.x", 1.0), r"<lambda> must yield \(name, values\)"),
         (lambda c: [(f"mine.{c.words.forms[0]}", 1)], "differ from one input to another"),
     ],
 )
@@ -67,6 +68,20 @@ def test_a_faulty_feature_is_named(function, message):
     register_feature("whole", function)
     with pytest.raises(ValueError, match=message):
         prepare(ASKED, Language.of("lexical"))
+
+
+def test_the_methods_of_two_objects_are_two_features():
+    register_feature("whole", Constant("mine.a").feature)
+    register_feature("whole", Constant("mine.b").feature)
+    assert {"mine.a", "mine.b"} <= set(prepare(ASKED, Language.of("lexical")).names)
+
+
+class Constant:
+    def __init__(self, name):
+        self.name = name
+
+    def feature(self, c):
+        yield self.name, 1
 
 
 def test_a_saved_model_asks_for_its_feature(sample, tmp_path):
