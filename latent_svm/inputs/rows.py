@@ -9,7 +9,7 @@ from scipy import sparse
 from latent_svm.inputs.validation import check_sparse, count
 from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of
 from latent_svm.kernels.jit import kernel, leaf
-from latent_svm.solver.terms import CsrRows
+from latent_svm.solver.terms import NO_DENSE, CsrRows, DenseColumns
 
 
 class RowGroups(NamedTuple):
@@ -18,6 +18,7 @@ class RowGroups(NamedTuple):
     rows: CsrRows
     offsets: Ints
     width: int
+    dense: DenseColumns = NO_DENSE
 
 
 def checked_matrix(x: Any, name: str, allow_empty: bool = False) -> Any:

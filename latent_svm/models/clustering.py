@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from latent_svm.inference.trees import best_forest, components
+from latent_svm.inputs.dense_columns import all_sparse
 from latent_svm.inputs.graphs import GraphWords, read_edge_lists
 from latent_svm.inputs.rows import RowGroups
 from latent_svm.inputs.validation import whole_numbers
@@ -101,7 +102,7 @@ class Clustering(SequenceModel):
         return [Block(1, row_length(self))]
 
     def parts(self, X: Any) -> list[RowGroups]:
-        return [edge_rows(self, X, _WORDS)]
+        return [all_sparse(edge_rows(self, X, _WORDS))]
 
     def layout(self, X: Any) -> list[Ints]:
         return [np.append(n, pairs) for n, pairs, _ in read_edge_lists(X, _WORDS)]

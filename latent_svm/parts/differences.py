@@ -45,7 +45,8 @@ def for_the_solver(p: PackedParts) -> tuple[PackedParts, int]:
             indices *= np.uint32(blocks[b, STRIDE] // stride)
             indices += np.uint32(blocks[b, FIRST_WEIGHT] // stride)
             blocks[b, FIRST_WEIGHT], blocks[b, STRIDE] = 0, stride
-    return p._replace(blocks=blocks, **rows._asdict()), stride
+    dense_at = p.dense._replace(first_weight=int(p.dense.first * blocks[0, COLUMNS]))
+    return p._replace(blocks=blocks, dense=dense_at, **rows._asdict()), stride
 
 
 def differences(
@@ -59,14 +60,13 @@ def differences(
     n, entries_each = len(samples), len(p.values) / (len(p.first_part) - 1)
     if p.blocks[0, KIND] == PAIRED:
         rows = CsrRows(*_written_out(p, stride, indptr, row, column, sign))
-    elif entries_each > _LARGE * size:
+    elif entries_each > _LARGE * size and not p.dense.values.size:
         sums, every = np.zeros(n * size), np.arange(size, dtype=np.uint32)
         _add_up(p, stride, indptr, row, column, sign, sums.reshape(n, size))
         rows = CsrRows(np.arange(n + 1) * size, np.tile(every, n), sums)
     else:
-        return Terms(
-            cost, indptr, row, column, sign, CsrRows(p.indptr, p.indices, p.values), stride
-        )
+        rows = CsrRows(p.indptr, p.indices, p.values)
+        return Terms(cost, indptr, row, column, sign, rows, stride, dense=p.dense)
     return row_constraints(cost, rows)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from latent_svm.inference.shifts import best_mix, shifted_tables
+from latent_svm.inputs.dense_columns import all_sparse
 from latent_svm.inputs.rows import RowGroups, row_matrix
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, Mask, offsets_of, select_groups
 from latent_svm.kernels.jit import inner, kernel
@@ -117,17 +118,19 @@ class LatentPartsProblem(PartsProblem):
             return self.first_weights(bounds, rng)
         return super().random_weights(bounds, rng)
 
-    def _first_rows(self) -> sparse.csr_array:
+    def _first_table(self) -> RowGroups:
         p, block = self.packed, self.blocks[0]
         indptr = p.indptr[: p.first_row[0, -1] + 1]
         features = p.indices[: indptr[-1]] // int(block.columns // p.blocks[0, STRIDE])
-        shape = (len(indptr) - 1, block.features)
-        return sparse.csr_array((p.values[: indptr[-1]].astype(float), features, indptr), shape)
+        rows = CsrRows(indptr, features, p.values[: indptr[-1]])
+        return RowGroups(rows, p.first_row[0], block.features or 0, p.dense)
 
     def _centres(self, bounds: Floats, rng: np.random.Generator) -> Floats:
         """Run k-means on the directions of each label's rows."""
         block, known = self.blocks[0], np.flatnonzero(self.costs.labels >= 0)
-        rows, labels = self._first_rows()[known], self.costs.labels[known]
+        indptr, indices, values = all_sparse(self._first_table()).rows
+        rows = sparse.csr_array((values, indices, indptr), (len(indptr) - 1, block.features))
+        rows, labels = rows[known], self.costs.labels[known]
         share, places = (
             np.repeat(bounds, np.diff(self.packed.first_row[0]))[known],
             range(len(known)),
@@ -140,7 +143,7 @@ class LatentPartsProblem(PartsProblem):
             scores = (rows @ W).reshape(len(known), -1, block.per_label)
             substates = scores[places, labels].argmax(axis=1)
         if block.pairs is None:
-            return np.ravel(W)
+            return self.from_coef(np.append(W.T, np.zeros(self.size - W.size)))[: W.size]
         features = np.repeat(np.arange(len(W)), np.diff(block.pairs.indptr))
         return np.asarray(W[features, block.pairs.indices])
 
@@ -149,14 +152,14 @@ class LatentPartsProblem(PartsProblem):
 
         Rows with no known part are emptied.
         """
-        block, rows = self.blocks[0], self._first_rows()
+        block, table = self.blocks[0], self._first_table()
+        rows, dense = table.rows, table.dense
         known = (self.costs.labels != UNKNOWN).reshape(-1, block.parts_per_row).any(axis=1)
         lengths = np.diff(rows.indptr)
         kept = np.repeat(known, lengths)
-        emptied = CsrRows(
-            offsets_of(lengths * known), rows.indices[kept].astype(np.uint32), rows.data[kept]
-        )
-        table = RowGroups(emptied, self.packed.first_row[0], rows.shape[1])
+        emptied = CsrRows(offsets_of(lengths * known), rows.indices[kept], rows.values[kept])
+        dense = dense._replace(values=dense.values * known[: len(dense.values), None])
+        table = table._replace(rows=emptied, dense=dense)
         layout = np.array([block.states, (self.costs.labels == OFF).any()])
         packed = pack([block], [table], layout)
         problem = PartsProblem(_EachOnItsOwn(), [block], packed, self.costs, self.threads)

@@ -119,6 +119,13 @@ def add_features(
                     size += abs(shares[row + c])
                 if size < _NEGLIGIBLE:
                     continue
+                if b == 0 and len(p.dense.values):
+                    x, width = p.dense.values[r], np.uint64(p.dense.values.shape[1])
+                    for c in range(columns):
+                        weight = np.uint64(p.dense.first_weight) + c * width
+                        amount = factors[j] * shares[row + c]
+                        for k in range(width):
+                            total[weight + k] += amount * x[k]
                 entries = range(np.uint64(p.indptr[r]), np.uint64(p.indptr[r + 1]))
                 if block[KIND] == DENSE and columns == 1:
                     base, step = np.uint64(first), np.uint64(stride)

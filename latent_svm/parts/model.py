@@ -6,7 +6,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from latent_svm.inputs.dense_columns import all_sparse
 from latent_svm.inputs.rows import RowGroups, renumbered, weights_for
 from latent_svm.inputs.validation import check_coef, check_finite_coef
 from latent_svm.kernels.arrays import Floats, Groups, Ints, select_groups
@@ -17,6 +19,7 @@ from latent_svm.parts.problem import PartsProblem
 from latent_svm.parts.scoring import FREE, Guide
 from latent_svm.parts.search import check_obeyed, first_block, search
 from latent_svm.protocols import CompiledModel, Problem
+from latent_svm.solver.terms import DenseColumns
 
 
 class PartsModel(CompiledModel):
@@ -132,6 +135,8 @@ class PartsModel(CompiledModel):
         blocks = self.blocks()
         check_blocks(blocks)
         tables = tables_of(blocks, self.parts(X))
+        if blocks[0].pairs is not None:  # a dense column may then lack some of its weights
+            tables[0] = all_sparse(tables[0])
         offsets = tables[0].offsets * blocks[0].parts_per_row
         costs = cost_guide(blocks[0], offsets, self.to_states(X, y), self.costs(), part_weight)
         data = (blocks, pack(blocks, tables, self.layout(X)), costs, threads, self.memory(X))
@@ -201,4 +206,16 @@ def for_prediction(
         pieces.append(piece)
         new_blocks.append(block)
         new_tables.append(table)
+    if (dense := tables[0].dense).values.size:  # their weights come after all the others
+        first_weight = sum(map(len, pieces))
+        pieces.append(_weights_by_state(coef[: blocks[0].size], blocks[0], dense))
+        new_tables[0] = new_tables[0]._replace(dense=dense._replace(first_weight=first_weight))
     return check_finite_coef(np.concatenate(pieces)), new_blocks, new_tables
+
+
+def _weights_by_state(coef: Floats, block: Block, dense: DenseColumns) -> Floats:
+    run, pairs = slice(dense.first, dense.first + dense.values.shape[1]), block.pairs
+    if pairs is None:
+        return coef.reshape(block.columns, -1)[:, run].ravel()
+    table = sparse.csr_array((coef, pairs.indices, pairs.indptr), pairs.shape)
+    return np.ravel(table[run].toarray().T)

@@ -8,7 +8,7 @@ import numpy as np
 from latent_svm.inputs.rows import RowGroups, many_rows_each
 from latent_svm.inputs.validation import check_sparse
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, offsets_of
-from latent_svm.solver.terms import CsrRows
+from latent_svm.solver.terms import CsrRows, DenseColumns
 
 OFF = -1  # the state of a part that an output leaves out; it scores 0
 UNKNOWN = -2  # the label of a part whose truth is not given; training infers it
@@ -98,6 +98,7 @@ class PackedParts(NamedTuple):
     first_layout: Ints  # by sample; it has two entries if all samples share one layout
     first_pair: Array  # by feature of a PAIRED block: where its weights begin
     pair_column: Array  # by weight of that block
+    dense: DenseColumns  # of the first block
 
 
 def tables_of(blocks: Sequence[Block], parts: Sequence[Any]) -> list[RowGroups]:
@@ -138,6 +139,7 @@ def pack(blocks: Sequence[Block], tables: Sequence[RowGroups], layout: Any) -> P
         *_layouts(layout, n),
         _NO_PAIRS if pairs is None else pairs.indptr.astype(np.int32, copy=False),
         _NO_PAIRS if pairs is None else pairs.indices.astype(np.int32, copy=False),
+        tables[0].dense,
     )
 
 

@@ -22,7 +22,7 @@ from latent_svm.parts.search import (
     search,
 )
 from latent_svm.solver.duals import FingerprintedProblem, digest
-from latent_svm.solver.terms import FactoredProblem, Terms
+from latent_svm.solver.terms import NO_DENSE, FactoredProblem, Terms
 
 _ILLEGAL = "y[{}] is not an output that the model allows."
 
@@ -64,7 +64,7 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
     def completed(self, guide: Guide, failure: str) -> Array:
         """Return the states of all parts, from what `guide` allows those of the first block."""
         everyone, w = np.arange(self.n_samples), np.zeros(self.size)
-        featureless = self.packed._replace(indptr=np.zeros_like(self.packed.indptr))  # w is 0
+        featureless = self.packed._replace(indptr=0 * self.packed.indptr, dense=NO_DENSE)  # w is 0
         found, _ = search(
             self.model.decode, featureless, w, everyone, guide, NO_STATES, self.threads, failure
         )
@@ -103,10 +103,27 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
         return self.packed.values
 
     def to_coef(self, w: Floats) -> Floats:
-        return transposed(w, self.blocks, to_coef=True)
+        return self._transposed(w, to_coef=True)
 
     def from_coef(self, coef: Floats) -> Floats:
-        return transposed(check_vector(coef, self.size, "coef_"), self.blocks, to_coef=False)
+        return self._transposed(check_vector(coef, self.size, "coef_"), to_coef=False)
+
+    def _transposed(self, weights: Floats, to_coef: bool) -> Floats:
+        """Transpose each block: kernels have a row for each feature, and `coef_` for each state."""
+        out, at = weights.copy(), 0
+        for block in self.blocks:
+            if block.features is not None and block.pairs is None:
+                here, shape = slice(at, at + block.size), (block.features, block.columns)
+                shape = shape if to_coef else shape[::-1]
+                out[here].reshape(shape[::-1])[:] = weights[here].reshape(shape).T
+            at += block.size
+        if (dense := self.packed.dense).values.size:  # these have a row for each state in both
+            first, width, block = dense.first, dense.values.shape[1], self.blocks[0]
+            coef, w = (out, weights) if to_coef else (weights, out)
+            in_coef = coef[: block.size].reshape(block.columns, -1)[:, first : first + width]
+            in_w = w[dense.first_weight :][: in_coef.size].reshape(in_coef.shape)
+            np.copyto(*((in_coef, in_w) if to_coef else (in_w, in_coef)))
+        return out
 
     def fingerprints(self) -> Ints:
         """Fingerprint each sample's parts and layout.
@@ -129,15 +146,3 @@ def _memory_sizes(model: Decoding, memory: Any, n: int) -> Array:
     if not is_relaxed(model.decode):
         raise ValueError("A model with memory needs a decode that takes memory and thorough.")
     return sizes
-
-
-def transposed(weights: Floats, blocks: Sequence[Block], to_coef: bool) -> Floats:
-    """Transpose each block: kernels have a row for each feature, and `coef_` for each state."""
-    out, at = weights.copy(), 0
-    for block in blocks:
-        if block.features is not None and block.pairs is None:
-            shape = (block.features, block.columns) if to_coef else (block.columns, block.features)
-            here = slice(at, at + block.size)
-            out[here].reshape(shape[::-1])[:] = weights[here].reshape(shape).T
-        at += block.size
-    return out

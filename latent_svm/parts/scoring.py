@@ -17,6 +17,7 @@ from latent_svm.parts.packing import (
     STRIDE,
     PackedParts,
 )
+from latent_svm.solver.terms import DenseColumns
 
 
 class Guide(NamedTuple):
@@ -117,6 +118,33 @@ def _score_rows(p: PackedParts, w: Floats, b: int, i: int, out: Floats, at: int)
                 for e in range(np.uint64(p.first_pair[f]), np.uint64(p.first_pair[f + 1])):
                     out[np.uint64(at + p.pair_column[e])] += value * w[e]
         at += columns
+    if b == 0 and len(p.dense.values):
+        start, stop = p.first_row[0, i], p.first_row[0, i + 1]
+        _add_dense_scores(p.dense, start, stop, w, columns, out, at - (stop - start) * columns)
+
+
+@leaf
+def _add_dense_scores(
+    dense: DenseColumns, start: int, stop: int, w: Floats, columns: int, out: Floats, at: int
+) -> None:
+    """Take four rows and two columns at once, which spares most of the loads."""
+    x, width = dense.values, dense.values.shape[1]
+    for r in range(start, stop, 4):
+        r0, r1 = np.uint64(r), np.uint64(min(r + 1, stop - 1))
+        r2, r3 = np.uint64(min(r + 2, stop - 1)), np.uint64(min(r + 3, stop - 1))
+        for c in range(0, columns, 2):
+            u = np.uint64(dense.first_weight + c * width)
+            v = np.uint64(dense.first_weight + min(c + 1, columns - 1) * width)
+            u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = 0.0
+            for j in range(np.uint64(width)):
+                u0, v0 = u0 + x[r0, j] * w[u + j], v0 + x[r0, j] * w[v + j]
+                u1, v1 = u1 + x[r1, j] * w[u + j], v1 + x[r1, j] * w[v + j]
+                u2, v2 = u2 + x[r2, j] * w[u + j], v2 + x[r2, j] * w[v + j]
+                u3, v3 = u3 + x[r3, j] * w[u + j], v3 + x[r3, j] * w[v + j]
+            sums = ((u0, v0), (u1, v1), (u2, v2), (u3, v3))
+            for k in range(min(4, stop - r)):
+                for m in range(min(2, columns - c)):
+                    out[at + (r + k - start) * columns + c + m] += sums[k][m]
 
 
 @leaf

@@ -10,6 +10,7 @@ import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
 from latent_svm.kernels.jit import kernel, leaf, prefetch
+from latent_svm.solver.terms import DenseColumns
 
 LONG = 2**18  # entries; a shorter array stays in the cache
 
@@ -25,23 +26,26 @@ class ConstraintBlocks(NamedTuple):
     start: Ints  # by atom: its row is indices[start:stop], values[start:stop]
     stop: Ints
     column: Array  # by atom
+    row: Array  # by atom
     indices: Array
     values: Floats
     columns: int
     first_product: Ints  # where sample i's square table of products d_a . d_b begins
     gram: Floats
+    dense: DenseColumns
 
 
 @kernel
 def find_atoms(
     first: Ints, first_term: Ints, row: Array, column: Array, indptr: Ints
-) -> tuple[Array, Ints, Ints, Ints, Array]:
-    """Compute the blocks' fields `slot`, `first_atom`, `start`, `stop` and `column`."""
+) -> tuple[Array, Ints, Ints, Ints, Array, Array]:
+    """Compute the blocks' fields from `slot` to `row`."""
     n, count = len(first) - 1, len(row)
     slot, first_atom = np.empty(count, np.int32), np.zeros(n + 1, np.int64)
     start, stop = np.empty(count, np.int64), np.empty(count, np.int64)
     terms = first_term[first]
     place, link = np.empty(count, np.int32), np.empty((terms[1:] - terms[:-1]).max(), np.int64)
+    source = np.empty(count, np.int32)
     head = np.full(len(indptr) - 1, -1)  # with `link`, a list of the sample's terms for each row
     owner = np.full(column.max() + 1 if count else 0, -1)  # by column: its latest atom
     used = 0
@@ -56,12 +60,12 @@ def find_atoms(
                 k = column[other]
                 if owner[k] < since:
                     start[used], stop[used], place[used] = indptr[r], indptr[r + 1], k
-                    owner[k] = used
+                    source[used], owner[k] = r, used
                     used += 1
                 slot[other] = owner[k] - base
                 other = link[other - terms[i]]
         first_atom[i + 1] = used
-    return slot, first_atom, start[:used], stop[:used], place[:used]
+    return slot, first_atom, start[:used], stop[:used], place[:used], source[:used]
 
 
 @kernel
@@ -97,6 +101,29 @@ def score_atoms(b: ConstraintBlocks, i: int, w: Floats, out: Floats) -> None:
                 s3 += value * w[at + k3]
         out[a - base], out[a - base + 1], out[a - base + 2], out[a - base + 3] = s0, s1, s2, s3
         a = last + 1
+    for a in range(base, end if len(b.dense.values) else base):
+        out[a - base] += _dense_product(b, a, w, _dense_weights(b, a))
+
+
+@leaf
+def _dense_weights(b: ConstraintBlocks, a: int) -> int:
+    return int(b.dense.first_weight + b.column[a] * b.dense.values.shape[1])
+
+
+@leaf
+def _dense_product(b: ConstraintBlocks, a: int, w: Floats, at: int) -> float:
+    """Multiply the dense columns of atom a, if it has any, by the numbers from `w[at]` on."""
+    dense, row, total = b.dense.values, np.uint64(b.row[a]), 0.0
+    for j in range(np.uint64(dense.shape[1] if row < len(dense) else 0)):
+        total += dense[row, j] * w[np.uint64(at) + j]
+    return total
+
+
+@leaf
+def _add_dense(b: ConstraintBlocks, a: int, by: float, w: Floats, at: int) -> None:
+    dense, row = b.dense.values, np.uint64(b.row[a])
+    for j in range(np.uint64(dense.shape[1] if row < len(dense) else 0)):
+        w[np.uint64(at) + j] += by * dense[row, j]
 
 
 @leaf
@@ -119,6 +146,9 @@ def add_atoms(b: ConstraintBlocks, i: int, by_atom: Floats, w: Floats) -> None:
     """Add these amounts of sample i's atoms to w, and set the amounts to 0."""
     indices, values, columns = b.indices, b.values, np.uint64(b.columns)
     base, end = b.first_atom[i], b.first_atom[i + 1]
+    for a in range(base, end if len(b.dense.values) else base):
+        if by_atom[a - base] != 0:
+            _add_dense(b, a, by_atom[a - base], w, _dense_weights(b, a))
     for a in range(base, end):
         by, by_atom[a - base] = by_atom[a - base], 0.0
         if by == 0:
@@ -206,7 +236,7 @@ def fill_gram(b: ConstraintBlocks, old: ConstraintBlocks, source: Ints, zeros: F
     """Copy the products of kept constraints from `old`, and compute those of added ones.
 
     `source` is each constraint's position among the old followed by the added. `zeros` is as long
-    as a column of the weights.
+    as the weights.
     """
     amounts, products = atom_buffer(b), atom_buffer(b)
     head, link = (
@@ -249,6 +279,7 @@ def _atom_products(
 ) -> None:
     """Set out[a] = atom a . (these amounts of the atoms), by columns, and clear `amounts`."""
     indices, values = b.indices, b.values
+    spare = b.dense.first_weight // b.columns  # no entry has the dense columns' numbers
     base, count = b.first_atom[i], b.first_atom[i + 1] - b.first_atom[i]
     for a in range(count):
         link[a], head[b.column[base + a]], out[a] = head[b.column[base + a]], a, 0.0
@@ -263,15 +294,18 @@ def _atom_products(
                     total = 0.0
                     for j in range(start, stop):
                         total += values[j] * zeros[indices[j]]
-                    out[a] = total
+                    out[a] = total + _dense_product(b, base + a, zeros, spare)
                 elif amounts[a] != 0 and stage == 0:
                     by = amounts[a]
                     for j in range(start, stop):
                         zeros[indices[j]] += by * values[j]
+                    _add_dense(b, base + a, by, zeros, spare)
                 elif amounts[a] != 0:
                     amounts[a] = 0.0
                     for j in range(start, stop):
                         zeros[indices[j]] = 0.0
                 a = link[a]
+        for j in range(np.uint64(b.dense.values.shape[1])):
+            zeros[np.uint64(spare) + j] = 0.0
     for a in range(count):
         head[b.column[base + a]] = -1

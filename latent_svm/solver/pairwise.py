@@ -49,7 +49,7 @@ def _ascend(
     seed: int,
 ) -> float:
     """Take the sweeps, and return the work done."""
-    visits, entries = 0, (b.stop - b.start).sum()
+    visits, entries = 0, (b.stop - b.start).sum() + len(b.row) * b.dense.values.shape[1] // 8
     sizes = b.first[1:] - b.first[:-1]
     order = np.flatnonzero((sizes > 0) & (bounds > 0))
     amounts = atom_buffer(b)

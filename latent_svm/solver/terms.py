@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from latent_svm.kernels.arrays import Array, Floats, Ints, select_groups
+from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of, select_groups
 from latent_svm.protocols import Constraints, Problem
 
 
@@ -22,6 +22,21 @@ class CsrRows(NamedTuple):
     indptr: Ints
     indices: Array  # uint32
     values: Floats
+
+
+class DenseColumns(NamedTuple):
+    """A run of features that the first rows hold as a matrix, and not among their CSR entries.
+
+    Their weights lie a column at a time, so that a row meets them in one vectorised loop: that of
+    feature `first + j` in column c is at `first_weight + c * width + j`.
+    """
+
+    values: Array  # float32, by row and j
+    first: int
+    first_weight: int = 0
+
+
+NO_DENSE = DenseColumns(np.empty((0, 0), dtype=np.float32), 0)
 
 
 class Terms(NamedTuple):
@@ -35,6 +50,7 @@ class Terms(NamedTuple):
     rows: CsrRows
     columns: int
     shared: bool = True  # `rows` is the data, the same at every call; else row c is constraint c
+    dense: DenseColumns = NO_DENSE
 
 
 class FactoredProblem(Problem):
@@ -113,6 +129,14 @@ def expand(terms: Terms) -> Constraints:
     lengths = np.diff(offsets)
     indices = terms.rows.indices[at] * np.int64(terms.columns) + np.repeat(terms.column, lengths)
     values = terms.rows.values[at] * np.repeat(terms.sign, lengths)
+    if terms.dense.values.size:
+        dense, _, first_weight = terms.dense
+        has, width = terms.row < len(dense), dense.shape[1]
+        ends = np.repeat(offsets[1:][has], width)
+        weights = first_weight + terms.column[has, None] * np.int64(width) + np.arange(width)
+        indices = np.insert(indices, ends, weights.ravel())
+        values = np.insert(values, ends, (dense[terms.row[has]] * terms.sign[has, None]).ravel())
+        offsets = offsets_of(lengths + width * has)
     return Constraints(terms.cost, offsets[terms.indptr], indices, values)
 
 

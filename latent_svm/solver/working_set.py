@@ -11,7 +11,7 @@ from latent_svm.protocols import Problem
 from latent_svm.solver.blocks import ConstraintBlocks, combine, fill_gram, find_atoms, slacks
 from latent_svm.solver.duals import Duals
 from latent_svm.solver.penalty import Penalty, shrink_anew
-from latent_svm.solver.terms import CsrRows, Terms, as_matrix, expand, terms_of
+from latent_svm.solver.terms import NO_DENSE, CsrRows, Terms, as_matrix, expand, terms_of
 
 # A constraint is forgotten once it has had no dual weight at this many additions in a row.
 _PATIENCE = 4
@@ -39,8 +39,8 @@ class WorkingSet:
         narrow, signs = _narrow(ints), np.empty(0, dtype=np.float32)
         self._terms = Terms(floats, zero, narrow, narrow, signs, rows, 1)
         self.blocks = ConstraintBlocks(
-            offsets, floats, floats, zero, signs, narrow, offsets, ints, ints, narrow,
-            rows.indices, floats, 1, offsets, floats,
+            offsets, floats, floats, zero, signs, narrow, offsets, ints, ints, narrow, narrow,
+            rows.indices, floats, 1, offsets, floats, NO_DENSE,
         )  # fmt: skip
         self._keys: Array = ints
         self._idle = ints
@@ -107,7 +107,7 @@ class WorkingSet:
         blocks = ConstraintBlocks(
             first, terms.cost, merged(old.alpha, np.zeros(len(samples))),
             terms.indptr, terms.sign, *atoms, terms.rows.indices, terms.rows.values,
-            terms.columns, first_product, np.empty(first_product[-1]),
+            terms.columns, first_product, np.empty(first_product[-1]), terms.dense,
         )  # fmt: skip
         fill_gram(blocks, old, source, self._zeros)
         if not np.isfinite(blocks.gram).all():
@@ -157,7 +157,7 @@ def _select(old: Terms, new: Terms, source: Ints) -> Terms:
             _narrow(np.arange(len(source))),
         )
     cost = np.concatenate([old.cost, new.cost])[source]
-    return Terms(cost, indptr, row, column, sign, rows, new.columns, new.shared)
+    return Terms(cost, indptr, row, column, sign, rows, new.columns, new.shared, new.dense)
 
 
 def _narrow(numbers: Array) -> Array:

@@ -1,7 +1,8 @@
-"""The dense vectors among dict features, which must be the same in prediction as in training.
+"""The dense vectors among dict features: finding them, checking them, and taking them out whole.
 
-An unknown or absent name is normal for a sparse feature. For an embedding it means that the
-features were made in another way, and the weights would then give poor tags with no error.
+They must be the same in prediction as in training. An unknown or absent name is normal for a sparse
+feature. For an embedding it means that the features were made in another way, and the weights would
+then give poor tags with no error.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,11 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from latent_svm.kernels.arrays import Array
+
 Place = tuple[Any, ...]  # the keys that lead to a vector, through nested dicts
 Vectors = dict[Place, tuple[int, float]]  # its length, and the share of tokens that have it
 
 _LOOKED_AT = 1000  # tokens, spread over the data, in which to look for vectors
 _FEWEST_KEYS = 8  # that hold a float in every token, to count as a vector
+_LONG = 16  # entries, from which a vector is quicker to take whole
 _UNLIKELY = 1e-9  # the chance below which an absence is no accident
 
 
@@ -47,6 +51,54 @@ def check_vectors(X: Any, vectors: Vectors) -> None:
             raise ValueError(
                 f"No token of X has the vector {name!r}, which {share:.0%} had in training."
             )
+
+
+def long_vectors(vectors: Vectors) -> dict[str, int]:
+    """Give the lengths, by key, of the long vectors that most tokens have at their top level."""
+    return {
+        key: length
+        for (key, *inner), (length, share) in vectors.items()
+        if isinstance(key, str) and not inner and length >= _LONG and share > 0.3
+    }
+
+
+def entry_names(lengths: Mapping[str, int]) -> list[str]:
+    """Name the entries of these vectors as `flatten` does."""
+    return [f"{key}[{j}]" for key, length in lengths.items() for j in range(length)]
+
+
+def without_vectors(X: Any, lengths: Mapping[str, int]) -> list[Any]:
+    """Copy the sentences without these vectors. Whatever else has their keys is kept."""
+
+    def rest(token: Any) -> Any:
+        if not isinstance(token, Mapping):
+            return token
+        token = dict(token)
+        for key in lengths:
+            if _is_flat(token.get(key)):
+                del token[key]
+        return token
+
+    return [list(map(rest, tokens)) if isinstance(tokens, list | tuple) else tokens for tokens in X]
+
+
+def stacked_vectors(X: Any, lengths: Mapping[str, int]) -> Array | None:
+    """Give a row for each token of what `without_vectors` took, or None if it is not numbers."""
+    sentences = [s if isinstance(s, list | tuple) else [None] * len(s) for s in X]
+    stacked, at = np.zeros((sum(map(len, sentences)), sum(lengths.values())), np.float32), 0
+    for key, length in lengths.items():
+        rows, at = stacked[:, at : at + length], at + length
+        for t, token in enumerate(token for sentence in sentences for token in sentence):
+            if isinstance(token, Mapping) and _is_flat(vector := token.get(key)):
+                if (numbers := np.asarray(vector)).dtype.kind not in "biuf":
+                    return None
+                with np.errstate(over="ignore"):
+                    rows[t] = numbers
+    return stacked
+
+
+def _is_flat(value: Any) -> bool:
+    return bool(_length(value)) and getattr(value, "ndim", 1) == 1
 
 
 def _spread_over_keys(tokens: list[Any]) -> list[Place]:

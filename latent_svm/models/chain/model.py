@@ -19,6 +19,7 @@ from latent_svm.inference.chains import (
     viterbi,
 )
 from latent_svm.inputs.classes import classes_of, cost_matrix
+from latent_svm.inputs.dense_columns import all_sparse
 from latent_svm.inputs.validation import check_coef
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, Mask
 from latent_svm.kernels.jit import kernel
@@ -39,7 +40,7 @@ from latent_svm.parts.labels import (
     without_unweighted,
 )
 from latent_svm.parts.model import best_outputs, prepare
-from latent_svm.parts.packing import Block
+from latent_svm.parts.packing import FIRST_WEIGHT, Block
 from latent_svm.parts.positions import (
     SequenceModel,
     learn_features,
@@ -59,8 +60,9 @@ class Chain(SequenceModel):
     """A label for each position of a sequence, with weights on neighbouring labels.
 
     X is a sequence of sentences. Each is a matrix with a row for each position, or a list with
-    each token's features as a dict or a list of strings, as sklearn-crfsuite takes them. y holds
-    a sequence of labels for each sentence; None marks a position whose label is not known.
+    each token's features as a dict or a list of strings, as sklearn-crfsuite takes them. A pair
+    of a sparse matrix and an array stands for the two side by side. y holds a sequence of labels
+    for each sentence; None marks a position whose label is not known.
 
     Predictions are lists of labels if the features are dicts or `scheme` is given, and
     otherwise arrays. ``coef_`` is a (labels, features) table, then a (labels, labels) table of
@@ -204,7 +206,7 @@ class Chain(SequenceModel):
     def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Any, Any]:
         """Return the best labels of each sentence, and their sub-states if they have any."""
         if type(self) is Chain and isinstance(X, list) and len(X) <= _FEW:
-            rows, offsets, _ = position_rows(self, X)
+            rows, offsets, *_ = all_sparse(position_rows(self, X))
             k, pairs = len(self.classes_), self.pairs_
             size = k * k + (k * row_length(self) if pairs is None else len(pairs.indices))
             first, state = _NO_PAIRS if pairs is None else (pairs.indptr, pairs.indices)
@@ -322,7 +324,7 @@ class LatentChain(Chain):
 def score_tables(chain: Chain, X: Any, coef: Floats) -> Iterator[tuple[Floats, Floats]]:
     """Yield each sentence's position and transition scores, with -inf where not allowed."""
     (packed, w), k = prepare(chain, X, coef), len(chain.classes_) * chain.n_states
-    moves = w[-k * k :].reshape(k, k)
+    moves = w[packed.blocks[1, FIRST_WEIGHT] :][: k * k].reshape(k, k)
     for i in range(len(packed.first_part) - 1):
         positions = score_first_block(packed, w, i)
         if chain.allowed_ is None or not len(positions):

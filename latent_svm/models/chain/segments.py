@@ -12,6 +12,7 @@ import numpy as np
 
 from latent_svm.inference.chains import FIRST, INNER, LAST, ONLY, best_segments
 from latent_svm.inputs.classes import encode
+from latent_svm.inputs.dense_columns import holds_pairs
 from latent_svm.inputs.validation import as_labels
 from latent_svm.kernels.arrays import Floats, Groups, Ints
 from latent_svm.kernels.jit import kernel, leaf
@@ -100,6 +101,7 @@ class Segments(SequenceModel):
         names = as_labels([label for given in spans for _, _, label in given], "y")
         labels, states = iter(encode(names, self.classes_)), []
         for i, (x, given) in enumerate(zip(X, spans, strict=True)):
+            x = x[0] if holds_pairs([x]) else x
             length = x.shape[0] if hasattr(x, "shape") else len(x)
             states.append(np.full(length, 4 * len(self.classes_)))
             for start, end, _ in given:

@@ -63,7 +63,7 @@ class Ranking(CompiledModel):
 
     def _table(self, X: Any, width: int | None) -> tuple[RowGroups, Ints]:
         """Return the rows grouped by candidate, and the offsets that group candidates by sample."""
-        rows, offsets, width = many_rows_each(X, width, False)
+        rows, offsets, width, _ = many_rows_each(X, width, False)
         return RowGroups(rows, np.arange(offsets[-1] + 1), width), offsets
 
     def initialize(self, X: Any, y: Any) -> None:
