@@ -6,9 +6,9 @@ from importlib.resources import as_file, files
 from typing import Any
 
 import qa_lab
+from latent_svm.segmenter import Segmenter
 from lsvm.tasks.tagged_files import TaggingSentence
 from lsvm.tasks.tagging import TaggingTask
-from qa_data.language import split_prose
 from qa_lab.reports import accuracy_line
 from qa_lab.tasks import DataPaths
 
@@ -45,7 +45,7 @@ def tagging_demo() -> tuple[dict[str, Any], list[str]]:
         model = TaggingTask.of(DataPaths.of(path), {}).train()
     with as_file(_SAMPLES / "names.test.conll") as path:
         scores = model.evaluate(model.read_questions(path))
-    (words,) = split_prose([_NEW_SENTENCE])
+    words = Segmenter().split(_NEW_SENTENCE)[0].words
     (example,) = model.json_lines(model.predict([TaggingSentence("new", words)]))
     lines = [*model.describe_training(), "", *model.describe_scores("held out", scores)]
     lines += ["", _NEW_SENTENCE, *(f"  {e['type']:<5}{e['text']}" for e in example["entities"])]

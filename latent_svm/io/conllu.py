@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 from latent_svm.io.conll import Sentence
 from latent_svm.io.conll_rows import (
@@ -23,9 +23,26 @@ from latent_svm.io.conll_rows import (
 from latent_svm.io.lines import numbered_lines
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_FORM, _HEAD, _DEPREL = map(NAMES.index, ("FORM", "HEAD", "DEPREL"))
+_FORM, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "HEAD", "DEPREL", "MISC"))
+_TEXT = re.compile(r"#\s*text\s*=(.*)")
+_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
 _SUFFIX = re.compile(r"(?i)\.conll-?u(\.gz|\.bz2|\.xz)?$")
+
+
+class Token(NamedTuple):
+    """A piece of a text, the words that it stands for, and whether a space follows it."""
+
+    form: str
+    words: tuple[str, ...]
+    spaced: bool
+
+
+class _Words(list[str]):
+    """A sentence's words, with the lines that they came from, which show how they were written."""
+
+    lines: list[str]
+    layout: Layout
 
 
 @dataclass(frozen=True)
@@ -51,8 +68,8 @@ def read_conllu(
 ) -> list[ParsedSentence]:
     """Read the sentences of a CoNLL-U file.
 
-    A sentence holds its syntactic words. Comments, the ranges of multiword tokens and empty nodes
-    are passed over.
+    A sentence holds its syntactic words, without empty nodes. Its list ``words`` also remembers the
+    file's spacing and multiword tokens, from which a `Tagger` or a `Parser` learns to cut text.
 
     Parameters
     ----------
@@ -135,7 +152,46 @@ def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
             sentences[-1].append((number, cells))
         expected = int(cells[0]) + 1 if _is_number(cells[0]) else expected + 1
     found = [as_rows(sentence) for sentence in sentences if sentence]
+    for sentence in found:
+        first = sentence.numbers[0] - 1
+        while first and not is_blank(lines[first - 1]):
+            first -= 1
+        sentence.columns[_FORM] = words = _Words(sentence.columns[_FORM])
+        words.lines, words.layout = lines[first : sentence.numbers[-1]], layout
     return ColumnFile(path, True, lines, layout, NAMES, None, _FORM, found, faults)
+
+
+def tokens_of(words: Sequence[str]) -> list[Token] | None:
+    """Give the tokens of a list of words that was read from CoNLL-U, and None for any other.
+
+    The spaces are those of the comment `text` if it spells the tokens, and else of `SpaceAfter`.
+    """
+    if not isinstance(words, _Words):
+        return None
+    rows = [words.layout.cells(line) for line in words.lines if line[0] != "#"]
+    rows = [cells for cells in rows if len(cells) == len(NAMES)]
+    if [cells[_FORM] for cells in rows if _is_number(cells[0])] != words:  # the list was edited
+        return None
+    tokens, done = [], 0
+    for cells in rows:
+        span = _RANGE.fullmatch(cells[0]) or _RANGE.fullmatch(f"{cells[0]}-{cells[0]}")
+        if span and int(span[1]) == done + 1 <= int(span[2]) <= len(words):
+            spaced = "SpaceAfter=No" not in cells[_MISC].split("|")
+            tokens.append(Token(cells[_FORM], tuple(words[done : int(span[2])]), spaced))
+            done = int(span[2])
+    text = next((found[1] for line in words.lines if (found := _TEXT.match(line))), "")
+    return _spaced_as(" ".join(text.split()), tokens) or tokens
+
+
+def _spaced_as(text: str, tokens: list[Token]) -> list[Token] | None:
+    respaced, at = [], 0
+    for form, words, spaced in tokens:
+        if not text.startswith(form, at):
+            return None
+        at += len(form)
+        respaced.append(Token(form, words, text[at] == " " if at < len(text) else spaced))
+        at += respaced[-1].spaced
+    return respaced
 
 
 def heads_of(path: str, rows: Rows) -> list[int | None]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, Self
 
 from latent_svm.io import ColumnFile, Rows, rewritten
+from latent_svm.segmenter import Segmenter
 from latent_svm.tagger import KnownValues, marks_typed_spans, scheme_of
 from latent_svm.text import is_tag, spans_of, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
@@ -107,9 +108,7 @@ def sentences_of(
 
 
 def read_prose(path: Path) -> list[TaggingSentence]:
-    from qa_data.language import split_prose  # slow to load, and only prose needs it
-
-    sentences = split_prose(read_text(path).splitlines())
+    sentences = [sentence.words for sentence in Segmenter().split(read_text(path))]
     if found := [TaggingSentence(f"sentence {k}", words) for k, words in enumerate(sentences, 1)]:
         return found
     raise InputError(f"{path} is empty; check that it is the right file.")

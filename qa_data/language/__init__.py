@@ -34,7 +34,6 @@ from qa_data.language.english import (
     warn_if_foreign,
     word_set,
 )
-from qa_data.language.prose import split_prose
 from qa_data.language.wordnet import Senses, WordNet, find_wordnet
 
 __all__ = [
@@ -66,7 +65,6 @@ __all__ = [
     "folded",
     "past_tense",
     "plain",
-    "split_prose",
     "split_sentences",
     "stem",
     "third_person",

@@ -1,6 +1,6 @@
 import pytest
 
-from qa_data.language import split_prose
+from latent_svm.segmenter import Segmenter
 
 
 @pytest.mark.parametrize(
@@ -26,4 +26,4 @@ from qa_data.language import split_prose
     ],
 )
 def test_sentences_and_tokens(text, expected):
-    assert [" ".join(words) for words in split_prose(text.splitlines())] == expected
+    assert [" ".join(s.words) for s in Segmenter().split(text)] == expected

@@ -1,0 +1,103 @@
+"""The gaps between atoms: at which of them training may overrule the rules, and their features.
+
+A gap's kind is the shapes beside it and what the rules do there. Its case is the same with the
+nearest word. A kind is in doubt if the rules fail there beside several different words, and a case
+if they fail at it. Everywhere else the rules stand, so what training never saw is cut by them.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from latent_svm.segmenter.rules import Atoms, shape_of
+
+Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace the rules' own
+
+_FEWEST_CASES = 5  # that put a whole kind in doubt
+_LEAST_SHARE = 0.005  # of the gaps of a kind or a case; rarer failures are taken for noise
+_LONGEST_RUN = 200  # gaps in one chain
+_MARGIN = 3  # atoms that the features see on each side
+
+
+class Gaps:
+    """The gaps of a passage. Gap k lies before atom k, and the first is always a sentence's."""
+
+    def __init__(self, atoms: Atoms) -> None:
+        self.cuts, edge = atoms.cuts, [""] * _MARGIN  # which an index below 0 reaches too
+        self._words = [*(text.lower() for text in atoms.texts), *edge]
+        self._shapes = [*map(shape_of, atoms.texts), *edge]
+        self._spaces = [*(" " * spaced for spaced in atoms.spaced), *edge]
+
+    def names(self) -> Iterator[tuple[int, str, str]]:
+        """Yield each gap after the first, with its kind and its case."""
+        words, shapes, spaces = self._words, self._shapes, self._spaces
+        for k in range(1, len(self.cuts)):
+            kind = f"{self.cuts[k]} {shapes[k - 1]}{spaces[k]}{shapes[k]}"
+            nearest = k - 1 if shapes[k - 1][0].isalnum() else k if spaces[k - 1] else k - 2
+            case = f"{kind}\t{words[nearest]}"
+            if shapes[k] == ".":  # what a full stop means depends on what follows it
+                kind += spaces[k + 1] + shapes[k + 1]
+            yield k, kind, case
+
+    def in_doubt(self, doubts: Doubts) -> dict[int, str]:
+        """Give the gaps that are in doubt, each with the cuts that may replace the rules' own."""
+        found = ((k, doubts.get(kind, "") + doubts.get(case, "")) for k, kind, case in self.names())
+        return {k: cuts for k, cuts in found if cuts}
+
+    def features(self, k: int) -> list[str]:
+        """Name the atoms and shapes around a gap. Saved models depend on these names."""
+        words, shapes, spaces = self._words, self._shapes, self._spaces
+        a, b, c, d, e, f = (words[j] for j in range(k - _MARGIN, k + _MARGIN))
+        left, gap, right = spaces[k - 1], f"{spaces[k]}|", spaces[k + 1]
+        near = f"{shapes[k - 1]}{gap}{shapes[k]}"
+        before, after = f"{shapes[k - 2]}{left}", f"{right}{shapes[k + 1]}"
+        return [
+            f"rule:{self.cuts[k]}",
+            f"kind:{self.cuts[k]}{near}",
+            f"shapes<:{before}{near}",
+            f"shapes>:{near}{after}",
+            f"shapes:{before}{near}{after}",
+            f"lengths:{min(len(b), 5)}{left}{min(len(c), 5)}{near}",
+            f"same:{b == c:d}{c == d:d}{d == e:d}{b == d:d}{c == e:d}{gap}",
+            f"b:{b}{left}{gap}",
+            f"c:{c}{gap}",
+            f"d:{gap}{d}",
+            f"e:{gap}{right}{e}",
+            f"c and shape:{c}{gap}{shapes[k]}",
+            f"shape and d:{shapes[k - 1]}{gap}{shapes[k]} {d}",
+            f"ends:{c[-2:]}{gap}{d[:2]}",
+            f"ab:{a} {b}{left}{gap}",
+            f"bc:{b}{left}{c}{gap}",
+            f"cd:{c}{gap}{d}",
+            f"de:{gap}{d}{right}{e}",
+            f"ef:{gap}{right}{e} {f}",
+            f"bcd:{b}{left}{c}{gap}{d}",
+            f"cde:{c}{gap}{d}{right}{e}",
+        ]
+
+
+def find_doubts(gaps: Gaps, true_cuts: Sequence[str]) -> dict[str, str]:
+    """Compare the rules with the true cuts of a passage."""
+    seen: Counter[str] = Counter()
+    failures: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for k, kind, case in gaps.names():
+        seen[kind] += 1
+        seen[case] += 1
+        if true_cuts[k] != gaps.cuts[k]:
+            failures[kind, true_cuts[k]][case] += 1
+    doubts: dict[str, str] = {}
+    for (kind, cut), cases in failures.items():
+        is_general = len(cases) >= _FEWEST_CASES and cases.total() >= _LEAST_SHARE * seen[kind]
+        common = [case for case, count in cases.items() if count >= _LEAST_SHARE * seen[case]]
+        for name in [kind] if is_general else common:
+            doubts[name] = "".join(sorted({cut, *doubts.get(name, "")}))
+    return doubts
+
+
+def runs_of(gaps: Mapping[int, str]) -> list[list[int]]:
+    """Group neighbouring gaps, which are decided together."""
+    runs: list[list[int]] = []
+    for k in gaps:
+        if not runs or runs[-1][-1] != k - 1 or len(runs[-1]) == _LONGEST_RUN:
+            runs.append([])
+        runs[-1].append(k)
+    return runs

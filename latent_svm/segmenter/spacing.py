@@ -1,0 +1,61 @@
+"""Training sentences as they were written: with a treebank's spacing, or else the likeliest one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from latent_svm.io.conllu import Token, tokens_of
+from latent_svm.segmenter.rules import is_unspaced
+
+_LEANS_LEFT = regex.compile(
+    r"(?i)[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+|n['\u2019]t|['\u2019](s|m|d|re|ve|ll)"
+)
+_LEANS_RIGHT = regex.compile(r"(?i)[\p{Ps}\p{Pi}¿¡$£]|(\p{L}|\p{L}*(qu|ll)|un)['\u2019]")
+_HYPHENATED = regex.compile(r"\p{L}-\p{L}")
+
+
+def written_tokens(sentences: Sequence[Sequence[str]]) -> list[list[Token]]:
+    """Give each sentence's tokens.
+
+    A treebank with a space after every token was spaced by a program, so it counts as plain lists.
+    """
+    given = [tokens_of(words) for words in sentences]
+    shows_spacing = any(not token.spaced for tokens in given for token in (tokens or [])[:-1])
+    words = [word for sentence in sentences for word in sentence]
+    hyphenated = sum("-" in word and bool(_HYPHENATED.search(word)) for word in words)
+    splits_hyphens = words.count("-") > 5 * hyphenated
+    written = []
+    for sentence, tokens in zip(sentences, given, strict=True):
+        if not (tokens and shows_spacing):
+            plain = tokens or [Token(word, (word,), True) for word in sentence]
+            spaces = _likely_spaces([token.form for token in plain], splits_hyphens)
+            tokens = [Token(t.form, t.words, space) for t, space in zip(plain, spaces, strict=True)]
+        written.append([part for token in tokens for part in _parts(token)])
+    return written
+
+
+def _likely_spaces(forms: Sequence[str], splits_hyphens: bool) -> Iterator[bool]:
+    """Yield for each token whether a space follows it."""
+    open_quotes: set[str] = set()
+    for k, (left, right) in enumerate(pairwise([*forms, ""])):
+        if left in ('"', "'"):
+            open_quotes ^= {left}
+        is_hyphen = "-" in (left, right) and 0 < k + (right == "-") < len(forms) - 1
+        yield not (
+            left in open_quotes
+            or right in open_quotes
+            or _LEANS_LEFT.fullmatch(right)
+            or _LEANS_RIGHT.fullmatch(left)
+            or (is_hyphen and splits_hyphens)
+            or is_unspaced(left[-1:])
+            or is_unspaced(right[:1])
+        )
+
+
+def _parts(token: Token) -> list[Token]:
+    """A token that is only its words side by side, as "don't" is, becomes those words."""
+    if len(token.words) == 1 or "".join(token.words) != token.form:
+        return [token]
+    *first, last = token.words
+    return [*(Token(word, (word,), False) for word in first), Token(last, (last,), token.spaced)]
