@@ -34,8 +34,8 @@ class Gaps:
             kind = f"{self.cuts[k]} {shapes[k - 1]}{spaces[k]}{shapes[k]}"
             nearest = k - 1 if shapes[k - 1][0].isalnum() else k if spaces[k - 1] else k - 2
             case = f"{kind}\t{words[nearest]}"
-            if shapes[k] == ".":  # what a full stop means depends on what follows it
-                kind += spaces[k + 1] + shapes[k + 1]
+            if shapes[k] == ".":  # one inside a word says nothing of one at its end
+                kind += spaces[k + 1]
             yield k, kind, case
 
     def in_doubt(self, doubts: Doubts) -> dict[int, str]:

@@ -92,9 +92,8 @@ class Segmenter:
                     cuts[k] = cut if cut in allowed[k] else cuts[k]
         for start, end in _sentence_spans(atoms.cuts):
             if end - start <= self.longest_uncut:
-                cuts[start + 1 : end] = (
-                    WORD if c == SENTENCE else c for c in cuts[start + 1 : end]
-                )
+                inside = slice(start + 1, end)
+                cuts[inside] = [JOIN if cut == JOIN else WORD for cut in cuts[inside]]
         return cuts
 
     def _words(self, atoms: Atoms, first: int, last: int) -> list[tuple[str, tuple[int, int]]]:

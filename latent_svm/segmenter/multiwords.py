@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Self
 
 from latent_svm.io.conllu import Token
@@ -35,9 +34,7 @@ class Multiwords:
             for ending in _endings(form):
                 if first.startswith(stem := form.removesuffix(ending)):
                     votes[ending][first.removeprefix(stem), *others] += 1
-        totals = Counter(
-            ending for form in (readings if votes else ()) for ending in _endings(form)
-        )
+        totals = Counter(ending for form in readings if votes for ending in _endings(form))
         endings = {
             ending: list(pieces)
             for ending, counted in votes.items()
@@ -60,9 +57,10 @@ class Multiwords:
             return [token]
         if token.isupper() and len(token) > 1:
             return [word.upper() for word in words]
-        first = words[0].capitalize() if token[0].isupper() else words[0]
-        shared = len(commonprefix([form, words[0]])) if len(form) == len(token) else 0
-        return [token[:shared] + first[shared:], *words[1:]]
+        first, *others = words
+        if token[: len(first)].lower() == first:
+            return [token[: len(first)], *others]
+        return [first.capitalize() if token[0].isupper() else first, *others]
 
 
 def _endings(form: str) -> Iterator[str]:
