@@ -11,6 +11,7 @@ from .estimators import pack_estimator as pack_estimator
 from .estimators import unpack_estimator as unpack_estimator
 from .lines import numbered_lines as numbered_lines
 from .lines import read_text as read_text
+from .lines import text_as_written as text_as_written
 from .model_folders import SavedModel as SavedModel
 from .model_folders import State as State
 from .model_folders import are_names as are_names

@@ -91,6 +91,12 @@ def numbered_lines(
     raise _not_text(file, number, name)
 
 
+def text_as_written(file: str | PathLike[str] | Openable, encoding: str | None = None) -> str:
+    """Give a file that `numbered_lines` accepts with its own line ends, for offsets into it."""
+    texts, _ = webencodings.iter_decode(_blocks(file), _codec(encoding or "UTF-8"), "strict")
+    return "".join(texts)
+
+
 def _not_text(file: object, number: int, encoding: str) -> UnicodeError:
     return UnicodeError(
         f"{file}, line {number}: this is not text in {encoding}; save the file as UTF-8, or name "

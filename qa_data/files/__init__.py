@@ -19,7 +19,14 @@ from qa_data.files.storage import (
     read_description,
     recover,
 )
-from qa_data.files.text import decoding, filled_lines, read_lines, read_text, stream_lines
+from qa_data.files.text import (
+    decoding,
+    filled_lines,
+    read_lines,
+    read_text,
+    read_verbatim,
+    stream_lines,
+)
 
 __all__ = [
     "File",
@@ -38,6 +45,7 @@ __all__ = [
     "read_description",
     "read_lines",
     "read_text",
+    "read_verbatim",
     "reading",
     "recover",
     "stream_lines",

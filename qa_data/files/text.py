@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from latent_svm.io import numbered_lines
+from latent_svm.io import numbered_lines, text_as_written
 from qa_data.errors import EncodingError, InputError
 from qa_data.files.opening import LARGEST_FILE, File, locked, reading, too_large
 
@@ -57,6 +57,13 @@ def read_text(file: File, most: int = LARGEST_FILE, cure: str = "split it") -> s
             raise InputError(f"{file} has more than the limit of {most:,} characters; {cure}.")
         lines.append(line)
     return "\n".join(lines)
+
+
+def read_verbatim(file: File) -> str:
+    """Return the whole text with its own line ends, so that offsets into it hold for the file."""
+    read_lines(file)  # which names any fault
+    with reading(file):
+        return text_as_written(file, _encoding.get())
 
 
 def filled_lines(file: File) -> list[tuple[int, str]]:
