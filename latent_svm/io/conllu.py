@@ -23,7 +23,7 @@ from latent_svm.io.conll_rows import (
 from latent_svm.io.lines import numbered_lines
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_FORM, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "HEAD", "DEPREL", "MISC"))
+_FORM, _UPOS, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "UPOS", "HEAD", "DEPREL", "MISC"))
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
@@ -51,6 +51,14 @@ class ParsedSentence(Sentence):
 
     heads: list[int | None]
     relations: list[str]
+
+
+def with_tags(sentence: Any, tags: list[str]) -> Sentence:
+    """Copy a sentence that had no tags. If its columns are CoNLL-U's, a blank UPOS is filled."""
+    columns = list(getattr(sentence, "columns", ()))
+    if len(columns) == len(NAMES) and set(columns[_UPOS]) == {"_"}:
+        columns[_UPOS] = tags
+    return Sentence(sentence.words, tags, columns)
 
 
 def with_tree(sentence: Any, heads: list[Any], relations: list[str]) -> ParsedSentence:

@@ -1,18 +1,18 @@
-"""The scikit-learn estimator that parses tagged sentences, and its saved form."""
+"""The scikit-learn estimator that parses sentences and raw text, and its saved form."""
 
 import time
 from collections.abc import Sequence
 from functools import cache
 from numbers import Real
 from os import PathLike
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.io.conllu import ParsedSentence, with_tree
+from latent_svm.io.conllu import ParsedSentence, with_tags, with_tree
 from latent_svm.io.estimators import pack_estimator, unpack_estimator
 from latent_svm.io.model_folders import (
     SavedModel,
@@ -22,7 +22,24 @@ from latent_svm.io.model_folders import (
 from latent_svm.io.repeats import check_held_out
 from latent_svm.kernels.arrays import Array
 from latent_svm.models.tree import Tree
-from latent_svm.parser.trees import UNNAMED, Labeller, TrainingArcs, checked_sentences, right_arcs
+from latent_svm.parser.own_tags import OwnTags, check_own_tags
+from latent_svm.parser.raw_text import TextParse
+from latent_svm.parser.trees import (
+    MOST_WORDS,
+    UNNAMED,
+    Labeller,
+    TrainingArcs,
+    checked_sentences,
+    lacks_tags,
+    right_arcs,
+)
+from latent_svm.segmenter import (
+    Segmenter,
+    TextSentence,
+    checked_texts,
+    pack_segmenter,
+    unpack_segmenter,
+)
 from latent_svm.text import ArcFeatures
 from latent_svm.tuning import (
     Hooks,
@@ -42,13 +59,23 @@ from latent_svm.tuning import (
 _BATCH = 500  # sentences whose features are held at once
 
 
+class _OtherSteps(NamedTuple):
+    """What a parser learns besides the heads."""
+
+    labeller: Labeller
+    own_tags: OwnTags
+    segmenter: Segmenter
+    tags: frozenset[str]
+    seconds: dict[str, float]
+
+
 class Parser(BaseEstimator):  # type: ignore[misc]
-    """A dependency parser for sentences with part-of-speech tags, in any language.
+    """A dependency parser for raw text, or for sentences of words, in any language.
 
-    A `Tree` finds the heads, and a `Chain` names the relations. It is what ``lsvm train parsing``
-    trains.
+    A `Tree` finds the heads, and a `Chain` names the relations. From the same treebank it learns
+    to cut text and to tag parts of speech. It is what ``lsvm train parsing`` trains.
 
-    A sentence has the lists ``words`` and ``tags``, and for training ``heads`` and ``relations``,
+    A sentence for training has the lists ``words``, ``tags``, ``heads`` and ``relations``,
     as those of `latent_svm.io.read_conllu` do. It may have up to 2,000 words. There is no y.
 
     Parameters
@@ -91,7 +118,9 @@ class Parser(BaseEstimator):  # type: ignore[misc]
     fit_: TunedFit  # of the heads
     labeller_: Labeller
     tags_: frozenset[str]  # that training saw
-    relation_seconds_: float  # that `fit` spent on the relations
+    own_tags_: OwnTags | None  # a parser that 0.2.0 stored has none
+    segmenter_: Segmenter
+    seconds_: dict[str, float]  # that training spent on each step after the heads
 
     def __init__(
         self,
@@ -129,7 +158,7 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         return "eisner" if self.fit_.svm.model_.projective else "chu-liu-edmonds"
 
     def fit(self, X: Any, y: None = None, *, dev: Any = None, hooks: Hooks | None = None) -> Self:
-        """Learn the heads, and then the relations.
+        """Learn the heads, and then the relations, the tags and the boundaries.
 
         Parameters
         ----------
@@ -150,9 +179,7 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         _refuse_y(y)
         splits = self._checked(train=X, dev=dev)
         features, fit = self._fit_heads(splits, hooks or Hooks())
-        began = time.perf_counter()
-        self._keep(features, fit, Labeller.trained(self, splits["train"]), splits["train"])
-        self.relation_seconds_ = time.perf_counter() - began
+        self._keep(features, fit, self._fit_others(splits["train"], hooks or Hooks()))
         return self
 
     def _checked(self, **given: Any) -> dict[str, list[Any]]:
@@ -183,17 +210,23 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         data = TuningData(arcs.X, arcs.y, dev, score, _keys(train))
         return arcs.features, fit_best_c(svm_for(self, arcs.tree), self.C, data, hooks)
 
-    def _keep(
-        self, features: ArcFeatures, fit: TunedFit, labeller: Labeller, train: Sequence[Any]
-    ) -> None:
-        self.features_, self.fit_, self.labeller_ = features, fit, labeller
-        self.tags_ = _tags_in(train)
+    def _fit_others(self, train: Sequence[Any], hooks: Hooks) -> _OtherSteps:
+        began = time.perf_counter()
+        labeller, labelled = Labeller.trained(self, train), time.perf_counter()
+        own_tags = OwnTags.trained(self, train, hooks)
+        segmenter = Segmenter.learned(sentence.words for sentence in train)
+        seconds = {"relations": labelled - began, "words and tags": time.perf_counter() - labelled}
+        return _OtherSteps(labeller, own_tags, segmenter, _tags_in(train), seconds)
+
+    def _keep(self, features: ArcFeatures, fit: TunedFit, others: _OtherSteps) -> None:
+        self.features_, self.fit_ = features, fit
+        self.labeller_, self.own_tags_, self.segmenter_, self.tags_, self.seconds_ = others
 
     def learner(self, X: Any, *, dev: Any = None, test: Any = None) -> OuterLearner:
         """Bind the data for ``curricula.train``, which leaves this parser fitted.
 
-        The curriculum applies to the heads, with the middle value of C. The relations are then
-        learned from all the sentences.
+        The curriculum applies to the heads, with the middle value of C. All else is learned
+        from all the sentences.
 
         Parameters
         ----------
@@ -209,12 +242,12 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         """
         splits = self._checked(train=X, dev=dev, test=test)
         train = splits.pop("train")
-        arcs, labeller = TrainingArcs.of(self, train), cache(lambda: Labeller.trained(self, train))
+        arcs, rest = TrainingArcs.of(self, train), cache(lambda: self._fit_others(train, Hooks()))
         others = {split: arcs.to_score(sentences) for split, sentences in splits.items()}
         svm = svm_for(self, arcs.tree)
         inner = svm.learner(arcs.X, arcs.y, dev=others.get("dev"), test=others.get("test"))
         return OuterLearner(
-            inner, self, lambda svm: self._keep(arcs.features, TunedFit(svm), labeller(), train)
+            inner, self, lambda svm: self._keep(arcs.features, TunedFit(svm), rest())
         )
 
     def predict(self, X: Any, *, hooks: Hooks | None = None) -> list[ParsedSentence]:
@@ -223,7 +256,8 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : sequence
-            The sentences. They are refused if most of their tags did not occur in training.
+            The sentences. One that has no tags, or is a plain list of words, gets the parser's own.
+            They are refused if most of their tags did not occur in training.
         hooks : object, optional
             How the command shows progress.
 
@@ -234,14 +268,55 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self, "labeller_")
         sentences = checked_sentences(X, "X", False)
-        _check_tags(self.tags_, sentences, "these sentences")
+        _check_tags(self.tags_, [s for s in sentences if not lacks_tags(s)], "these sentences")
         parses: list[ParsedSentence] = []
         starts = range(0, len(sentences), _BATCH)
         for start in (hooks or Hooks()).track(starts, len(starts), "Parsing"):
-            batch = sentences[start : start + _BATCH]
+            batch = self._tagged(sentences[start : start + _BATCH])
             trees = [h.tolist() for h in self.fit_.svm.predict(self.features_.transform(batch))]
             parses += map(with_tree, batch, trees, self.labeller_.label(batch, trees))
         return parses
+
+    def _tagged(self, sentences: list[Any]) -> list[Any]:
+        if not (untagged := [list(s.words) for s in sentences if lacks_tags(s)]):
+            return sentences
+        tags = iter(self._own_tags().tag(untagged))
+        return [with_tags(s, next(tags)) if lacks_tags(s) else s for s in sentences]
+
+    def _own_tags(self) -> OwnTags:
+        if self.own_tags_ is None:
+            raise ValueError(
+                "This parser was stored by release 0.2.0 and has no tagger, so it reads only words "
+                "with their part-of-speech tags; give those, as in CoNLL-U, or train it again."
+            )
+        return self.own_tags_
+
+    def parse(self, texts: Any, *, hooks: Hooks | None = None) -> list[list[TextParse]]:
+        """Cut each text into sentences and words, tag them and parse them.
+
+        Parameters
+        ----------
+        texts : sequence of str
+            The texts. No sentence goes past a blank line, and one of over 2,000 words is divided.
+        hooks : object, optional
+            How the command shows progress.
+
+        Returns
+        -------
+        list of lists of sentences
+            Each has the lists ``words``, ``offsets``, ``tags``, ``heads`` and ``relations``. A
+            word's offsets are its start and end in the text. The words of a token that does not
+            spell them, as "de" and "el" of "del", share that token's.
+        """
+        check_is_fitted(self, "labeller_")
+        self._own_tags()
+        cut = [self.segmenter_.split(text, MOST_WORDS) for text in checked_texts(texts)]
+        parses = iter(self.predict([s.words for sentences in cut for s in sentences], hooks=hooks))
+
+        def parsed(sentence: TextSentence, tree: Any) -> TextParse:
+            return TextParse(tree.words, sentence.offsets, tree.tags, tree.heads, tree.relations)
+
+        return [[parsed(sentence, next(parses)) for sentence in sentences] for sentences in cut]
 
     def score(self, X: Any, y: None = None) -> float:
         """Measure the labelled attachment score (LAS), as the CoNLL 2018 task does.
@@ -326,6 +401,10 @@ def pack_parser(parser: Parser) -> State:
         "estimators": estimators,
         "relations": {"root": labeller.root, "commonest": labeller.commonest},
     }
+    if parser.own_tags_ is not None:
+        for more, their_arrays in (parser.own_tags_.packed(), pack_segmenter(parser.segmenter_)):
+            entries |= more
+            arrays |= their_arrays
     return entries, arrays
 
 
@@ -339,6 +418,8 @@ def unpack_parser(saved: SavedModel, kind: type[Parser] = Parser) -> Parser:
     parser.fit_ = TunedFit.restored(svms["heads"], saved.entries["report"])
     parser.labeller_ = Labeller(svms.get("relations"), **saved.entries["relations"])
     parser.tags_ = frozenset(saved.entries["tags"])
+    parser.own_tags_ = OwnTags.unpacked(saved) if "own_tags" in saved.entries else None
+    parser.segmenter_ = unpack_segmenter(saved)
     return parser
 
 
@@ -352,7 +433,9 @@ def check_parser(saved: SavedModel) -> None:
     if saved.task != "parsing":
         return
     entries = saved.entries
-    need(set(entries["estimators"]) == saved.prefixes, "its estimators do not match its arrays")
+    parts = saved.prefixes - {"tagger", "segmenter"}
+    need(set(entries["estimators"]) == parts, "its estimators do not match its arrays")
+    check_own_tags(saved)
     need(type(_svm(saved, "heads").model_) is Tree, "its estimator of heads is no Tree")
     names = [*entries["relations"].values(), *entries["tags"]]
     need(all(isinstance(name, str) for name in names), "its relations or tags are not text")

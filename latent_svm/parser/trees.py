@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from latent_svm.estimator import LatentSSVM
+from latent_svm.io.conll import Sentence
 from latent_svm.kernels.arrays import Mask
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.tree import Tree
@@ -23,7 +24,7 @@ from latent_svm.tuning import svm_for
 
 MOST_WORDS = 2000  # in a sentence
 DECODERS = ("auto", "eisner", "chu-liu-edmonds")
-UNNAMED = ("_", None)  # relations
+UNNAMED = ("_", None)  # relations and tags
 # Eisner's algorithm loses every arc that crosses. It gains about 1% of the others, and the other
 # decoder finds only some of those that cross.
 _MOST_CROSSING = 0.02
@@ -33,13 +34,28 @@ def checked_sentences(sentences: Any, name: str, with_trees: bool) -> list[Any]:
     """Give the sentences as a list, or raise ValueError for the first that a parser cannot use."""
     if isinstance(sentences, str) or not np.iterable(sentences):
         raise ValueError(f"{name} must be a list of sentences, such as read_conllu gives.")
-    listed = list(sentences)
+    listed = [s if with_trees else _with_blank_tags(s) for s in sentences]
     if with_trees and not listed:
         raise ValueError(f"{name} holds no sentence.")
     for i, sentence in enumerate(listed):
         if fault := _sentence_fault(sentence, with_trees):
             raise ValueError(f"{name}[{i}] {fault}")
     return listed
+
+
+def lacks_tags(sentence: Any) -> bool:
+    return set(sentence.tags) == {"_"}
+
+
+def _with_blank_tags(sentence: Any) -> Any:
+    """Give `_` for tags to a list of words, or to a sentence whose tags are absent or all None."""
+    is_list = isinstance(sentence, list | tuple) and not hasattr(sentence, "words")
+    words = sentence if is_list else getattr(sentence, "words", None)
+    tags = getattr(sentence, "tags", None)
+    is_blank = tags is None or (np.iterable(tags) and all(tag is None for tag in tags))
+    if is_blank and isinstance(words, list | tuple):
+        return Sentence(list(words), ["_"] * len(words), getattr(sentence, "columns", []))
+    return sentence
 
 
 def _sentence_fault(sentence: Any, with_tree: bool) -> str | None:
@@ -56,8 +72,8 @@ def _sentence_fault(sentence: Any, with_tree: bool) -> str | None:
     named = [name for name in sentence.relations if name is not None] if with_tree else []
     if not all(isinstance(text, str) for text in (*sentence.words, *sentence.tags, *named)):
         return "has a word, a tag or a relation that is not a string."
-    if set(sentence.tags) == {"_"}:
-        return "has no part-of-speech tags, which the parser reads; a Tagger can give them."
+    if with_tree and lacks_tags(sentence):
+        return "has no part-of-speech tags, which training needs; a Tagger can give them."
     if with_tree and (fault := tree_fault(list(sentence.heads))):
         return f"cannot be used at word {fault[0]}: {fault[1]}"
     return None

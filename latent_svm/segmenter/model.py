@@ -18,6 +18,7 @@ from latent_svm.segmenter.rules import JOIN, SENTENCE, STOP, WORD, Atoms, atoms_
 from latent_svm.segmenter.spacing import written_tokens
 
 _C = 0.1
+_ORDINARY = 60  # atoms, that a sentence may well have
 _BATCH = 200  # runs of gaps whose features are held at once
 
 
@@ -60,7 +61,7 @@ class Segmenter:
             svm = LatentSSVM(chain, _C, tol=0.1, n_jobs=1, random_state=0).fit(X, y)
         stopped = sum(any(STOP.fullmatch(t.form) for t in sentence[-2:]) for sentence in written)
         longest = max((end - start for start, end in _sentence_spans(true_cuts)), default=0)
-        longest_uncut = longest if 4 * stopped < len(written) else 0
+        longest_uncut = max(longest, _ORDINARY) if 4 * stopped < len(written) else 0
         return cls(doubts, svm, Multiwords.learned(tokens), longest_uncut)
 
     def split(self, text: str, most_words: int | None = None) -> list[TextSentence]:

@@ -30,16 +30,19 @@ class Multiwords:
         readings = {form: words for (form, words), _ in reversed(counts.most_common())}
         several = {form: list(words) for form, words in readings.items() if len(words) > 1}
         votes: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        before: defaultdict[str, set[str]] = defaultdict(set)  # the letters that precede an ending
         for form, (first, *others) in several.items():
             for ending in _endings(form):
                 if first.startswith(stem := form.removesuffix(ending)):
                     votes[ending][first.removeprefix(stem), *others] += 1
+                    before[ending].add(stem[-1])
         totals = Counter(ending for form in readings if votes for ending in _endings(form))
         endings = {
             ending: list(pieces)
             for ending, counted in votes.items()
             for pieces, count in counted.most_common(1)
             if count >= max(_FEWEST_FORMS, _LEAST_SHARE * totals[ending])
+            and len(before[ending]) > 1  # or else a longer ending says the same more safely
         }
         whole = (form for form in readings if endings and form not in several)
         kept = {form: [form] for form in whole if any(e in endings for e in _endings(form))}

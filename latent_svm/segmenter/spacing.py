@@ -35,6 +35,19 @@ def written_tokens(sentences: Sequence[Sequence[str]]) -> list[list[Token]]:
     return written
 
 
+def as_written(sentences: Sequence[Sequence[str]]) -> tuple[str, list[list[tuple[int, int]]]]:
+    """Join the sentences into one text, and give each word's offsets in it."""
+    pieces, offsets, at = [], [], 0
+    for tokens in written_tokens(sentences):
+        spans = []
+        for form, words, spaced in tokens:
+            pieces.append(form + " " * spaced)
+            spans += [(at, at + len(form))] * len(words)
+            at += len(pieces[-1])
+        offsets.append(spans)
+    return "".join(pieces), offsets
+
+
 def _likely_spaces(forms: Sequence[str], splits_hyphens: bool) -> Iterator[bool]:
     """Yield for each token whether a space follows it."""
     open_quotes: set[str] = set()

@@ -1,11 +1,11 @@
-"""The task `parsing`: a `latent_svm.Parser` on a treebank in CoNLL-U."""
+"""The task `parsing`: a `latent_svm.Parser` on a treebank in CoNLL-U, or on prose."""
 
 import re
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -22,9 +22,11 @@ from latent_svm.parser import (
     MOST_WORDS,
     TrainingArcs,
     check_parser,
+    conllu_lines,
     crossing_arcs,
     pack_parser,
     right_arcs,
+    text_scores,
     tree_fault,
     unpack_parser,
 )
@@ -40,7 +42,7 @@ from lsvm.tasks.base import (
     tuning_lines,
 )
 from qa_data import InputError
-from qa_data.files import stream_lines
+from qa_data.files import read_verbatim, stream_lines
 from qa_data.runtime import track
 from qa_lab.evaluation import interval
 from qa_lab.tasks import (
@@ -54,6 +56,9 @@ from qa_lab.tasks import (
 )
 
 _FORM, _UPOS, _HEAD, _DEPREL = 1, 3, 6, 7  # columns
+_FROM_TEXT = (
+    "words {words:.1%}, sentences {sentences:.1%}, UPOS {upos:.1%}, UAS {uas:.1%}, LAS {las:.1%}"
+)
 _ROW_WITH_HEAD = re.compile(r"\d+(\s+\S+){5}\s+\d+(\s+\S+){3}\s*$")
 
 
@@ -92,6 +97,13 @@ class TreebankSentence:
     rows: Rows = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Prose:
+    """The whole text of a file. Its prediction is a list of parsed sentences."""
+
+    text: str
+
+
 class TreebankSize(TypedDict):
     sentences: int
     words: int
@@ -111,6 +123,7 @@ class ParseScores(TypedDict):
     las_interval: list[float]
     sentences: int
     words: int
+    from_text: NotRequired[dict[str, float]]  # F1 of words, sentences, upos, uas and las
 
 
 class ParsingReport(TuningReport):
@@ -131,14 +144,20 @@ class ParsingModel(FileModel):
         super().__init__(task.settings, task, report)
         self.parser = parser
 
-    def answer(self, examples: Sequence[TreebankSentence]) -> list[Any]:
+    def check_types(self, examples: Sequence[Any]) -> None:
+        if not all(isinstance(example, Prose) for example in examples):
+            super().check_types(examples)
+
+    def answer(self, examples: Sequence[Any]) -> list[Any]:
         with as_input_error():
+            if isinstance(examples[0], Prose):
+                return self.parser.parse([prose.text for prose in examples], hooks=Hooks(track))
             return self.parser.predict(examples, hooks=Hooks(track))
 
     def score(self, examples: Sequence[TreebankSentence]) -> ParseScores:
         attached, named = right_arcs(examples, self.answer(examples))
         sentence_of_word = np.repeat(np.arange(len(examples)), [len(s.words) for s in examples])
-        return ParseScores(
+        scores = ParseScores(
             accuracy=float(attached.mean()),
             uas=float(attached.mean()),
             las=float(named.mean()),
@@ -147,19 +166,26 @@ class ParsingModel(FileModel):
             sentences=len(examples),
             words=len(attached),
         )
+        if self.parser.own_tags_ is not None:
+            scores["from_text"] = text_scores(self.parser, examples)
+        return scores
 
     def state(self, folder: Path) -> State:
         return pack_parser(self.parser)
 
     def json_lines(self, predictions: Sequence[Any]) -> list[dict[str, Any]]:
+        if predictions and isinstance(predictions[0], list):
+            return [asdict(parse) for parses in predictions for parse in parses]
         return [{"words": p.words, "heads": p.heads, "relations": p.relations} for p in predictions]
 
     def output_lines(
-        self, path: Path, examples: list[TreebankSentence], predictions: list[Any]
+        self, path: Path, examples: list[Any], predictions: list[Any]
     ) -> Iterator[str]:
+        if isinstance(examples[0], Prose):
+            return conllu_lines(examples[0].text, predictions[0])
         changes = [
-            (sentence.rows, {_HEAD: list(map(str, parse.heads)), _DEPREL: parse.relations})
-            for sentence, parse in zip(examples, predictions, strict=True)
+            (sentence.rows, {_UPOS: p.tags, _HEAD: list(map(str, p.heads)), _DEPREL: p.relations})
+            for sentence, p in zip(examples, predictions, strict=True)
         ]
         return rewritten(examples[0].file, changes)
 
@@ -179,6 +205,8 @@ class ParsingModel(FileModel):
         yield f"{name:<17} {scores['sentences']:,} sentences, {scores['words']:,} words"
         yield f"  {'UAS':<16}{scores['uas']:.2%} {interval_text(scores['interval'])}"
         yield f"  {'LAS':<16}{scores['las']:.2%} {interval_text(scores['las_interval'])}"
+        if from_text := scores.get("from_text"):
+            yield f"  {'from raw text':<16}" + _FROM_TEXT.format(**from_text)
 
 
 class ParsingTask(FileTask[ParsingSettings]):
@@ -197,7 +225,7 @@ class ParsingTask(FileTask[ParsingSettings]):
         parser = self.settings.new_parser()
         with as_input_error():
             parser.fit(data.train, dev=data.dev or None, hooks=self.hooks(data))
-        seconds, of_relations = time.perf_counter() - data.began, parser.relation_seconds_
+        of_heads = time.perf_counter() - data.began - sum(parser.seconds_.values())
         report: ParsingReport = {
             "task": self.name,
             "model": self.settings.model,
@@ -205,7 +233,7 @@ class ParsingTask(FileTask[ParsingSettings]):
             "train": _size_of(data.train),
             **parser.fit_.report(),  # type: ignore[typeddict-item]
             "objective": parser.fit_.svm.objective_,
-            "seconds": {"heads": seconds - of_relations, "relations": of_relations},
+            "seconds": {"heads": of_heads, **parser.seconds_},
         }
         model = ParsingModel(self, parser, report)
         if data.dev:
@@ -219,10 +247,10 @@ class ParsingTask(FileTask[ParsingSettings]):
         """A study trains and scores the heads alone."""
         return [Part(partial(_learner, self.settings, splits, flip))], None
 
-    def read_prose(self, path: Path) -> list[Any]:
-        raise InputError(
-            "A parser reads words with their UPOS tags, not prose; give it a CoNLL-U file."
-        )
+    def read_prose(self, path: Path) -> list[Prose]:
+        if not (text := read_verbatim(path)).strip():
+            raise InputError(f"{path} is empty; check that it is the right file.")
+        return [Prose(text)]
 
     def input_key(self, example: TreebankSentence) -> Hashable:
         return tuple(example.words)
@@ -279,15 +307,17 @@ def _read_treebank(
     if not file.sentences and not file.faults:
         raise InputError(f"{path} holds no sentence.")
     if not file.is_conllu:
-        raise InputError(f"{path} is not CoNLL-U, which has ten columns separated by tabs.")
+        cure = "." if answers else "; for plain prose, add --text."
+        raise InputError(f"{path} is not CoNLL-U, which has ten columns separated by tabs{cure}")
     faults = [f"{path}, line {number}: {fault}" for number, fault in file.faults]
     if faults:  # a sentence that has lost a row would only add false ones
         return [], faults
-    if untagged := [rows for rows in file.sentences if set(rows.columns[_UPOS]) == {"_"}]:
+    untagged = [rows for rows in file.sentences if set(rows.columns[_UPOS]) == {"_"}]
+    if untagged and answers:
         faults.append(
             f"{path}, line {untagged[0].numbers[0]}: this sentence has no UPOS tags, which the "
-            f"parser reads ({len(untagged):,} of the {len(file.sentences):,} have none). Fill in "
-            "column 4, for example with a model from lsvm train tagging."
+            f"parser learns from ({len(untagged):,} of the {len(file.sentences):,} have none). "
+            "Fill in column 4, for example with a model from lsvm train tagging."
         )
     sentences = []
     for rows in file.sentences:

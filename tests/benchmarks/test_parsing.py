@@ -1,6 +1,7 @@
-"""The parser beside UDPipe 1's, and how trees scale. UDPipe trains for over half an hour, once."""
+"""The parser beside UDPipe 1's, and how trees scale. UDPipe trains for over an hour, once."""
 
 import gzip
+import re
 import time
 from importlib.metadata import version
 
@@ -40,8 +41,8 @@ def ours(train, dev, folder):
     return *official(dev, out), seconds
 
 
-def udpipe(train, dev, folder):
-    """The same with its default settings. It also reads gold FEATS, and stops early on dev."""
+def udpipe_model(train, dev, from_text):
+    """UDPipe with its default settings, and its CPU seconds. It stops early on dev."""
     peer = pytest.importorskip("ufal.udpipe")
 
     def read(path):
@@ -51,18 +52,25 @@ def udpipe(train, dev, folder):
             sentences.push_back(sentence)
         return sentences
 
-    kept = cache_folder() / "benchmarks" / f"udpipe-{version('ufal.udpipe')}-afrikaans"
+    name = f"udpipe-{version('ufal.udpipe')}-afrikaans{'-text' if from_text else ''}"
+    kept = cache_folder() / "benchmarks" / name
     if not (kept / "seconds").exists():
         kept.mkdir(parents=True, exist_ok=True)
-        steps = (peer.Trainer.NONE, peer.Trainer.NONE, peer.Trainer.DEFAULT)  # only the parser
+        first = peer.Trainer.DEFAULT if from_text else peer.Trainer.NONE
+        steps = (first, first, peer.Trainer.DEFAULT)  # the tokenizer, the tagger and the parser
         began = time.process_time()
         model = peer.Trainer.train("morphodita_parsito", read(train), read(dev), *steps)
         (kept / "model").write_bytes(model)
         (kept / "seconds").write_text(str(time.process_time() - began))
-    model, out = peer.Model.load(str(kept / "model")), folder / "udpipe.conllu"
+    return peer, peer.Model.load(str(kept / "model")), float((kept / "seconds").read_text())
+
+
+def udpipe(train, dev, folder):
+    """The same as `ours`. It also reads gold FEATS."""
+    (peer, model, seconds), out = udpipe_model(train, dev, False), folder / "udpipe.conllu"
     pipeline = peer.Pipeline(model, "conllu", peer.Pipeline.NONE, peer.Pipeline.DEFAULT, "conllu")
     out.write_text(pipeline.process(dev.read_text("utf-8")), "utf-8")
-    return *official(dev, out), float((kept / "seconds").read_text())
+    return *official(dev, out), seconds
 
 
 def test_afrikaans_beside_udpipe(data, tmp_path):
@@ -73,6 +81,56 @@ def test_afrikaans_beside_udpipe(data, tmp_path):
     assert own[0] >= max(theirs[0], 86.5)
     assert own[1] >= max(theirs[1], 82.5)
     assert own[2] <= theirs[2] / 10
+
+
+def labelled_arcs(treebank):
+    """The arcs of a file that udeval has loaded, each with the places of its words in the text."""
+
+    def place(word):
+        return word and (word.span.start, word.span.end)
+
+    return {(place(w), place(w.parent), w.columns[udeval.DEPREL]) for w in treebank.words}
+
+
+def resampled_las(gold, system):
+    """LAS on 2,000 samples of the gold sentences, which are the same for every system."""
+    true, found = labelled_arcs(gold), labelled_arcs(system)
+    ends = [sentence.end for sentence in gold.sentences]
+    samples = np.random.default_rng(0).integers(len(ends), size=(2000, len(ends)))
+
+    def count(arcs):
+        sentences = np.searchsorted(ends, [arc[0][1] for arc in arcs])
+        return np.bincount(sentences, minlength=len(ends))[samples].sum(axis=1)
+
+    return 200 * count(true & found) / (count(true) + count(found))
+
+
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_raw_text_beside_udpipe(split, data, tmp_path):
+    """Both get the text of all the split's sentences as one paragraph."""
+    train, dev, scored = (unpacked(data, AFRIKAANS, s, tmp_path) for s in ("train", "dev", split))
+    text = " ".join(re.findall(r"(?m)^# text = (.*)", scored.read_text("utf-8")))
+    (prose := tmp_path / "prose.txt").write_text(text, "utf-8")
+    peer, model, their_seconds = udpipe_model(train, dev, True)
+    pipeline = peer.Pipeline(model, "tokenize", *[peer.Pipeline.DEFAULT] * 2, "conllu")
+    (theirs := tmp_path / "udpipe.conllu").write_text(pipeline.process(text), "utf-8")
+    *_, seconds = ours(train, dev, tmp_path)
+    own = tmp_path / "text.conllu"
+    assert main(["predict", str(tmp_path / "model"), str(prose), "--text", "--out", str(own)]) == 0
+    gold, las, samples = udeval.load_conllu_file(str(scored)), [], []
+    for name, path, cpu in (("UDPipe 1", theirs, their_seconds), ("latent-svm", own, seconds)):
+        system = udeval.load_conllu_file(str(path))
+        scores = udeval.evaluate(gold, system)
+        las.append(scores["LAS"].f1)
+        samples.append(resampled_las(gold, system))
+        shown = (
+            f"{m} {100 * scores[m].f1:.2f}" for m in ("Words", "Sentences", "UPOS", "UAS", "LAS")
+        )
+        bounds = np.percentile(samples[-1], [2.5, 97.5]).round(1)
+        print(f"\n{name}, {split}: {', '.join(shown)} {bounds}, trained in {cpu:.0f} CPU s")
+    lead = np.percentile(samples[1] - samples[0], [2.5, 97.5])
+    print(f"Our lead in LAS: {100 * (las[1] - las[0]):.2f} {lead.round(1)}")
+    assert las[1] >= las[0]
 
 
 def test_atis(data, tmp_path):

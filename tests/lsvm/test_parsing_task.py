@@ -5,11 +5,13 @@ import json
 import unicodedata
 from pathlib import Path
 
+import conllu
 import pytest
 from udtools import udeval
 
 from latent_svm import Parser
 from latent_svm.io import read_conllu
+from latent_svm.segmenter import as_written
 from lsvm.cli import main
 from qa_data import InputError
 from tests.lsvm import models
@@ -121,9 +123,45 @@ def test_check_counts_what_a_treebank_holds(lsvm, tmp_path):
 def test_other_input_is_refused(model, refused, tmp_path):
     (prose := tmp_path / "a.txt").write_text("The cat saw the map.\n")
     assert "not CoNLL-U" in refused("predict", model, prose)
-    assert "not prose" in refused("predict", model, prose, "--text")
     prose.write_text("")
+    assert "is empty" in refused("predict", model, prose, "--text")
     assert "no sentence" in refused("predict", model, prose)
+
+
+def test_prose_is_parsed_with_offsets_into_the_file(model, lsvm, tmp_path):
+    text = "the cat saw\r\nthe café.\r\n\r\n\tthe key hid the old map."
+    (prose := tmp_path / "a.txt").write_bytes(text.encode("cp1252"))
+    command = ("predict", model, prose, "--text", "--encoding", "cp1252")
+    first, second = lsvm(*command, "--out", out := tmp_path / "out.conllu")["predictions"]
+    assert first["tags"] == ["DET", "NOUN", "VERB", "DET", "NOUN", "PUNCT"]
+    assert (first["heads"], first["relations"][4]) == ([2, 3, 0, 5, 3, 3], "obj")
+    assert [text[start:end] for start, end in second["offsets"]] == second["words"]
+    written = conllu.parse(out.read_text("utf-8"))[0]
+    assert written.metadata["text"] == "the cat saw the café."
+    assert written[4]["misc"] == {"SpaceAfter": "No", "TokenRange": "17:21"}
+    assert [word["head"] for word in written] == first["heads"]
+
+
+def test_a_file_without_tags_gets_the_parsers_own(model, lsvm, tmp_path):
+    gold = some(5, seed=1)
+    blind = [[(word, "_", "_", "_") for word, *_ in rows] for rows in gold]
+    lsvm("predict", model, treebank(tmp_path / "a.conllu", blind), "--out", tmp_path / "b.conllu")
+    assert (tmp_path / "b.conllu").read_text() == treebank(tmp_path / "c.conllu", gold).read_text()
+
+
+def test_scores_from_raw_text_are_those_of_the_official_scorer(lsvm, tmp_path):
+    train, gold = tmp_path / "train.conllu", tmp_path / "gold.conllu"
+    treebank(train, some(10)).write_text(train.read_text() + CASE.read_text("utf-8"), "utf-8")
+    treebank(gold, some(4, 2, True)).write_text(gold.read_text() + CASE.read_text("utf-8"), "utf-8")
+    lsvm("train", "parsing", "--data", train, "--out", model := tmp_path / "m")
+    (prose := tmp_path / "a.txt").write_text(as_written([s.words for s in read_conllu(gold)])[0])
+    lsvm("predict", model, prose, "--text", "--out", out := tmp_path / "out.conllu")
+    scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, out)))
+    expected = {
+        name.lower(): scores[name].f1 for name in ("Words", "Sentences", "UPOS", "UAS", "LAS")
+    }
+    assert lsvm("eval", model, "--data", gold)["from_text"] == pytest.approx(expected)
+    assert expected["las"] < 1
 
 
 def test_unfamiliar_tags_are_refused(model, tmp_path):
