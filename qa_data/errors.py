@@ -7,15 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from latent_svm.runtime import InputError as InputError
+
 _found: ContextVar[list[str] | None] = ContextVar("faults", default=None)
-
-
-class InputError(ValueError):
-    """Bad or missing input.
-
-    The message is one sentence that gives the cause and the cure. Where the input is a file, it
-    names the file and, if it can, the line.
-    """
 
 
 class EncodingError(InputError):

@@ -14,7 +14,7 @@ from qa_data.corpus.sections import Section, sentence_spans, tidy
 from qa_data.errors import InputError
 from qa_data.files.html_text import superscript
 from qa_data.files.opening import File, read_bytes
-from qa_data.runtime.installed import require
+from qa_data.runtime import require
 
 _EDGE = 3  # lines at the top and bottom that may be running heads
 _ROMAN = re.compile(r"(?=.)x{0,3}(?:ix|iv|v?i{0,3})")  # a page number in front matter

@@ -11,7 +11,7 @@ from qa_data.corpus.sections import Section, sentence_spans
 from qa_data.errors import EncodingError, InputError
 from qa_data.files.opening import File, files_under, members, suffix_of
 from qa_data.files.text import stream_lines
-from qa_data.runtime.progress import track
+from qa_data.runtime import track
 
 FORMATS: dict[str, Callable[[File], Iterator[Section]]] = {
     "text": plain_text.read_plain_text,

@@ -8,8 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from qa_data.errors import InputError
-from qa_data.runtime.cache import cache_folder
-from qa_data.runtime.progress import bar
+from qa_data.runtime import bar, cache_folder
 
 
 @dataclass(frozen=True)

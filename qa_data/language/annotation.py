@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
 from qa_data.language.english import BASE_FORMS, word_set
-from qa_data.runtime.cache import Cache, digest
-from qa_data.runtime.installed import require
+from qa_data.runtime import Cache, digest, require
 
 ABBREVIATIONS = word_set("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
 _LETTER = r"[\w\u0300-\u036f]"  # with combining accents

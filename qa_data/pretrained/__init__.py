@@ -1,6 +1,6 @@
 """Pretrained models: word and sentence vectors, entailment, a reranker and readers."""
 
-from qa_data.pretrained.folders import find_model
+from qa_data.pretrained.pins import find_model
 from qa_data.pretrained.prompts import Prompt
 from qa_data.pretrained.readers import DEFAULT_READER, Reader
 from qa_data.pretrained.sentence_models import (

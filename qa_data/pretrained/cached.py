@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from qa_data.pretrained.folders import find_model, runtime_of, version_of
-from qa_data.runtime.cache import Cache
-from qa_data.runtime.installed import device_name, require
+from latent_svm.pretrained import runtime_of, version_of
+from qa_data.pretrained.pins import find_model
+from qa_data.runtime import Cache, device_name, require
 
 Row = NDArray[np.float32]
 _METHOD = 1  # keys the cache: raise it when the same input and runtime give another output

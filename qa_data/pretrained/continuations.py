@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from latent_svm.pretrained import batches
 from qa_data.pretrained.cached import Row
-from qa_data.pretrained.encoders import batches
 
 Continued = tuple[list[int], list[list[int]]]  # the tokens of a text, and of its continuations
 _TEXT, _PADDING = -1, -2  # in place of a continuation's number

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
+from latent_svm.pretrained import batches, config_of, int8_model, model_in, tokenizer_in
 from qa_data.errors import InputError
 from qa_data.pretrained.cached import CachedModel, Row
 from qa_data.pretrained.continuations import score_continuations
-from qa_data.pretrained.encoders import CONVERTED, batches, int8_model, model_in, tokenizer_in
-from qa_data.pretrained.folders import config_of
 from qa_data.pretrained.prompts import Prompt, fitted, spelled
 
+# The values of `model_type` that are converted. Any other model runs in torch.
+CONVERTED = frozenset({"t5", "mt5", "bert"})
 DEFAULT_READER = "google/flan-t5-large"
 _LONGEST = 1024  # tokens of a prompt
 _OPTIONS_SHARE = 0.75  # of those, at most

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from latent_svm.pretrained import batches, config_of, encode, int8_model, model_in, tokenizer_in
 from qa_data.errors import InputError
 from qa_data.pretrained.cached import CachedModel
-from qa_data.pretrained.encoders import batches, encode, int8_model, model_in, tokenizer_in
-from qa_data.pretrained.folders import config_of
 
 DEFAULT_CROSS_ENCODER = "cross-encoder/nli-deberta-v3-small"
 _LONGEST = 256  # tokens

@@ -14,12 +14,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from latent_svm.pretrained import encode, model_in, runtime_of, version_of
 from qa_data.errors import InputError
 from qa_data.language.english import FUNCTION_WORDS, VERBS
-from qa_data.pretrained.encoders import encode, model_in
-from qa_data.pretrained.folders import find_model, runtime_of, version_of
-from qa_data.runtime.cache import Cache
-from qa_data.runtime.installed import device_name
+from qa_data.pretrained.pins import find_model
+from qa_data.runtime import Cache, device_name
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 # The centre is the mean of a fixed list, so that no word's vector depends on the text at hand.

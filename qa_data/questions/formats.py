@@ -19,7 +19,7 @@ from qa_data.questions.layout import QuestionLayout
 from qa_data.questions.layouts import data_sets, exam_text, quiz_tools
 from qa_data.questions.records import Question
 from qa_data.questions.tables import Table, read_bare_rows, read_table
-from qa_data.runtime.installed import require
+from qa_data.runtime import require
 
 Read = tuple[str, list[Question]]  # the format's name, and the questions
 Lines = Sequence[tuple[int, str]]

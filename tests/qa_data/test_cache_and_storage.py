@@ -5,7 +5,7 @@ import pytest
 
 from qa_data import InputError
 from qa_data.files.storage import new_folder
-from qa_data.runtime.cache import Cache
+from qa_data.runtime import Cache
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from qa_data import InputError
 from qa_data.pretrained import DEFAULT_VECTORS, SentenceVectors, find_model
-from qa_data.pretrained.folders import REVISIONS
+from qa_data.pretrained.pins import REVISIONS
 
 PINNED = REVISIONS[DEFAULT_VECTORS]
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers
 
+from latent_svm.pretrained import folders, int8_model, tokenizer_in
 from qa_data import InputError
 from qa_data.pretrained import (
     DEFAULT_RERANKER,
@@ -19,10 +20,8 @@ from qa_data.pretrained import (
     SentenceVectors,
     WordVectors,
     find_model,
-    folders,
     readers,
 )
-from qa_data.pretrained.encoders import int8_model, tokenizer_in
 from qa_data.pretrained.prompts import spelled
 from qa_data.runtime import cache_folder
 

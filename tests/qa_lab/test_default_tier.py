@@ -13,7 +13,7 @@ from qa_data.pretrained import (
     DEFAULT_RERANKER,
     DEFAULT_VECTORS,
 )
-from qa_data.pretrained.folders import REVISIONS
+from qa_data.pretrained.pins import REVISIONS
 from retrieval import build_index
 from tests.qa_lab.test_explanations import ASK
 from tests.retrieval.textbook import write_book
@@ -84,7 +84,7 @@ def test_the_command_says_which_tier_and_how_to_get_a_better(hold, tmp_path, cap
 
 def test_models_are_of_no_use_without_their_libraries(hold, monkeypatch, caplog):
     hold(DEFAULT_READER)
-    monkeypatch.setattr("qa_data.runtime.installed.find_spec", lambda name: None)
+    monkeypatch.setattr("latent_svm.runtime.installed.find_spec", lambda name: None)
     with caplog.at_level("INFO", "qa_lab"):
         assert qa_lab.load("default").settings.features == "lexical"
     assert 'pip install ".[nlp]"' in caplog.text

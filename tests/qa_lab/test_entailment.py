@@ -6,10 +6,10 @@ import torch
 import transformers
 
 import qa_lab
+from latent_svm.pretrained import model_in, tokenizer_in
 from qa_data import InputError
 from qa_data.pretrained import sentence_models
-from qa_data.pretrained.encoders import model_in, tokenizer_in
-from qa_data.pretrained.folders import find_model
+from qa_data.pretrained.pins import find_model
 from qa_data.pretrained.sentence_models import DEFAULT_CROSS_ENCODER, CrossEncoder
 from qa_data.pretrained.vectors import DEFAULT_VECTORS
 from retrieval import build_index

@@ -11,7 +11,7 @@ import pytest
 
 import qa_lab
 from lsvm.cli import main
-from qa_data.runtime.cache import Cache
+from qa_data.runtime import Cache
 from qa_lab.multiple_choice.indexes import index_of
 from retrieval import Index, build_index
 from tests.retrieval.textbook import write_book

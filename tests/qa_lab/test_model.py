@@ -119,7 +119,7 @@ def test_a_study_takes_the_papers_tier_if_it_is_installed(sample, monkeypatch, c
         return study_task("custom", request).identity
 
     assert identity() == identity(features="linguistic") != identity(features="lexical")
-    monkeypatch.setattr("qa_data.runtime.installed.find_spec", lambda name: None)
+    monkeypatch.setattr("latent_svm.runtime.installed.find_spec", lambda name: None)
     with caplog.at_level("INFO", "qa_lab"):
         assert identity() == identity(features="lexical")
     assert 'pip install ".[nlp]"' in caplog.text
@@ -127,7 +127,7 @@ def test_a_study_takes_the_papers_tier_if_it_is_installed(sample, monkeypatch, c
 
 def test_a_saved_model_takes_no_other_tier(sample, tmp_path, monkeypatch):
     qa_lab.train("custom", sample, features="linguistic").save(tmp_path / "m")
-    monkeypatch.setattr("qa_data.runtime.installed.find_spec", lambda name: None)
+    monkeypatch.setattr("latent_svm.runtime.installed.find_spec", lambda name: None)
     with pytest.raises(InputError, match="needs the linguistic tier: spacy is not"):
         qa_lab.load(tmp_path / "m")
 

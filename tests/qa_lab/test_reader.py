@@ -9,13 +9,12 @@ from alignment.evidence import item_of
 from alignment.evidence.snippet_source import snippet_around
 from alignment.features import find_evidence
 from alignment.text import TIERS
+from latent_svm.pretrained import folders, models
 from lsvm.cli import main
 from qa_data.corpus import sentence_spans
 from qa_data.pretrained import (
     DEFAULT_READER,
     Reader,
-    encoders,
-    folders,
     readers,
     sentence_models,
     vectors,
@@ -148,7 +147,7 @@ def test_every_pretrained_model_is_put_on_the_device_asked_for(
 
     def on_the_cpu(folder, kind, device, precise=False):
         devices.append((kind, device))
-        return encoders.model_in(folder, kind, "cpu", precise)
+        return models.model_in(folder, kind, "cpu", precise)
 
     monkeypatch.setenv("LSVM_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
@@ -246,7 +245,7 @@ def test_a_passage_that_does_not_fit_keeps_its_best_sentence(monkeypatch):
     asked = qa_lab.Question(id="q", passage=passage, question="What did Ida buy?", options=OPTIONS)
     own = Language.of("reader", reader=SMALL, device="cpu")
     find_evidence([item_of(asked, None)], own, (), None)
-    text = encoders.tokenizer_in(own.reader.folder).decode(shown[0])
+    text = models.tokenizer_in(own.reader.folder).decode(shown[0])
     assert 1020 <= len(shown[0]) <= 1024
     assert "Ida bought a kite." in text and "Zed" not in text
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import qa_lab
-from qa_data.runtime.cache import cache_folder
+from qa_data.runtime import cache_folder
 from retrieval import Index, build_index
 from tests.retrieval.textbook import write_book, write_questions
 

@@ -14,7 +14,7 @@ from lsvm.cli import main
 from qa_data import InputError, Question
 from qa_data.language import SpacyParser, split_sentences
 from qa_data.pretrained import DEFAULT_VECTORS
-from qa_data.pretrained.folders import find_model
+from qa_data.pretrained.pins import find_model
 
 STORED = Path(__file__).parents[1] / "stored"
 LEXICAL = ("--features", "lexical")

@@ -6,22 +6,24 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from qa_data.errors import InputError
-from qa_data.runtime.installed import require
+from latent_svm.errors import InputError
+from latent_svm.runtime.installed import require
 
-# The commits that the weights in qa_lab/defaults were trained with.
-REVISIONS = {
-    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
-    "google/flan-t5-large": "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-}
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 _FILES = ["*config.json", "model*.safetensors*", "merges.txt", "*_tokens*", *_VOCABULARIES]
 
 
-def find_model(name: str, download: bool, fetched_as: str = "vectors") -> Path:
-    """Return the folder of a Hugging Face model, given its name on the hub or its path."""
+def model_folder(
+    name: str,
+    revision: str | None = None,
+    fetched_by: str | None = None,
+    otherwise: str = "name a folder that holds the model",
+) -> Path:
+    """Return the folder of a Hugging Face model, given its name on the hub or its path.
+
+    An absent model is downloaded, unless `fetched_by` names the command that the user should run
+    for that. `otherwise` is what a user can do if the download fails.
+    """
     require("nlp", "torch", "transformers")
     if Path(name, "config.json").is_file():
         if not _has_vocabulary(Path(name)):
@@ -34,7 +36,7 @@ def find_model(name: str, download: bool, fetched_as: str = "vectors") -> Path:
         return Path(name)
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    revision = REVISIONS.get(name)
+    download = fetched_by is None
     try:
         config = try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(config, str) and _is_whole(Path(config).parent, "tokenizer_config.json"):
@@ -46,8 +48,7 @@ def find_model(name: str, download: bool, fetched_as: str = "vectors") -> Path:
     except Exception as error:  # the hub's client raises those of several HTTP libraries
         raise InputError(
             f"{name} is neither a file nor a model that could be downloaded "
-            f"({type(error).__name__}); check the name and the connection, "
-            "or use --features lexical."
+            f"({type(error).__name__}); check the name and the connection, or {otherwise}."
         ) from None
     if download:
         raise InputError(
@@ -55,7 +56,7 @@ def find_model(name: str, download: bool, fetched_as: str = "vectors") -> Path:
             "fetched; check the connection, or choose another model."
         )
     state = "downloaded only in part" if isinstance(config, str) else "not downloaded yet"
-    raise InputError(f"{name} is {state}; run lsvm fetch {fetched_as}.")
+    raise InputError(f"{name} is {state}; run {fetched_by}.")
 
 
 def _has(folder: Path, *patterns: str) -> bool:
@@ -96,6 +97,13 @@ def runtime_of(device: str, *libraries: str) -> dict[str, str]:
 def version_of(name: str, path: Path) -> str:
     if path.parent.name == "snapshots":
         return f"{name} {path.name[:12]}"
+    return revision_of(path)
+
+
+def revision_of(path: Path) -> str:
+    """Return the commit of a model from the hub, or else a checksum of its files."""
+    if path.parent.name == "snapshots":
+        return path.name
     content = hashlib.sha256()
     parts = {part for pattern in _FILES for part in path.glob(pattern)}
     for part in [path] if path.is_file() else sorted(parts):

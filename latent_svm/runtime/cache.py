@@ -12,8 +12,8 @@ from pathlib import Path
 
 import platformdirs
 
-from qa_data.errors import InputError
-from qa_data.runtime.progress import track
+from latent_svm.errors import InputError
+from latent_svm.runtime.progress import track
 
 _FORMAT = 1
 _BATCH = 256

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from qa_data.errors import InputError
+from latent_svm.errors import InputError
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 

@@ -5,7 +5,7 @@ CTranslate2 runs the 8-bit weights at least twice as fast as torch runs the full
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,13 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from qa_data.errors import InputError
-from qa_data.files.storage import new_folder
-from qa_data.pretrained.folders import runtime_of
-from qa_data.runtime.cache import cache_folder, digest
-from qa_data.runtime.progress import bar
+from latent_svm.errors import InputError
+from latent_svm.io.writing import DestinationError, new_folder
+from latent_svm.pretrained.folders import runtime_of
+from latent_svm.runtime.cache import cache_folder, digest
+from latent_svm.runtime.progress import bar
 
 _BATCH_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 32768}
-
-
-# The values of `model_type` that are converted. Any other model runs in torch.
-CONVERTED = frozenset({"t5", "mt5", "bert"})
 _OLDEST = (4, 9, 1)  # with transformers 5, older ones flatten the probabilities of Flan-T5
 
 
@@ -48,13 +44,15 @@ def loading(folder: Path) -> Iterator[Any]:
         ) from None
 
 
-@cache
-def tokenizer_in(folder: Path) -> Any:
+def load_tokenizer(folder: Path) -> Any:
     with loading(folder) as transformers:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"The tokenizer in {folder} knows no words; download the model again.")
     return tokenizer
+
+
+tokenizer_in = cache(load_tokenizer)
 
 
 def fastest_type(device: str) -> Any:
@@ -69,15 +67,23 @@ def fastest_type(device: str) -> Any:
     return torch.bfloat16 if wide else torch.float16
 
 
-@cache
-def model_in(folder: Path, kind: str, device: str, precise: bool = False) -> Any:
-    """Load a model as the transformers class `kind`. With `precise`, a CPU keeps to float32."""
+def load_model(
+    folder: Path, kind: str, device: str, precise: bool = False, layers: int | None = None
+) -> Any:
+    """Load a model as the transformers class `kind`, or only its first `layers`.
+
+    With `precise`, a CPU keeps to float32.
+    """
     import torch
 
     dtype = torch.float32 if precise and device == "cpu" else fastest_type(device)
     with loading(folder) as transformers:
         model, loaded = getattr(transformers, kind).from_pretrained(
-            folder, use_safetensors=True, dtype=dtype, output_loading_info=True
+            folder,
+            use_safetensors=True,
+            dtype=dtype,
+            output_loading_info=True,
+            **_cut(folder, layers),
         )
     # transformers makes up the weights that it does not find. A bare encoder's pooler is not used.
     if missing := sorted(key for key in loaded["missing_keys"] if not key.startswith("pooler.")):
@@ -86,6 +92,20 @@ def model_in(folder: Path, kind: str, device: str, precise: bool = False) -> Any
             "choose another."
         )
     return model.eval().to(device)
+
+
+model_in = cache(load_model)
+
+
+def _cut(folder: Path, layers: int | None) -> dict[str, Any]:
+    """Give the arguments with which `from_pretrained` builds only the first layers."""
+    if layers is None:
+        return {}
+    import transformers
+
+    config = transformers.AutoConfig.from_pretrained(folder)
+    config.num_hidden_layers = layers
+    return {"config": config}
 
 
 def encode(
@@ -120,7 +140,9 @@ def batches(lengths: Sequence[int], device: str) -> Iterator[list[int]]:
 
 
 @cache
-def int8_model(folder: Path, model_version: str, kind: str, n_jobs: int) -> Any:
+def int8_model(
+    folder: Path, model_version: str, kind: str, n_jobs: int | None, layers: int | None = None
+) -> Any:
     """Load a model as the CTranslate2 class `kind`. The first use converts it, into the cache."""
     import ctranslate2
 
@@ -133,14 +155,23 @@ def int8_model(folder: Path, model_version: str, kind: str, n_jobs: int) -> Any:
         )
 
     def opened() -> Any:
-        threads = joblib.effective_n_jobs(n_jobs)
+        threads = joblib.effective_n_jobs(n_jobs) if n_jobs else 0  # 0 leaves it to OpenMP
         return getattr(ctranslate2, kind)(str(place), compute_type="int8", intra_threads=threads)
 
-    place = cache_folder() / "int8" / digest(model_version, runtime)[:16]
-    try:
+    class Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
+        def load_model(self, model_class: Any, path: str, **options: Any) -> Any:
+            if layers is not None:  # the converter itself would make up any missing weights
+                load_model(folder, "AutoModel", "cpu", precise=True, layers=layers)
+                options["dtype"] = "float32"
+            return model_class.from_pretrained(path, **options | _cut(folder, layers))
+
+    key = digest(model_version, runtime, *([] if layers is None else [layers]))
+    place = cache_folder() / "int8" / key[:16]
+    with suppress(RuntimeError, ValueError):  # it is not there yet, or it is damaged
         return opened()
-    except (RuntimeError, ValueError):  # it is not there yet, or it is damaged
+    try:
         with new_folder(place, lambda _: True) as draft, bar("Converting"), loading(folder):
-            converter = ctranslate2.converters.TransformersConverter(str(folder))
-            converter.convert(str(draft), quantization="int8", force=True)
+            Converter(str(folder)).convert(str(draft), quantization="int8", force=True)
+    except DestinationError as error:
+        raise InputError(str(error)) from None
     return opened()
