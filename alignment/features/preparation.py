@@ -19,7 +19,14 @@ from qa_data import InputError, Question
 from qa_data.runtime import Cache, digest, track
 
 _ROOT = Path(__file__).parents[2]
-_FOLDERS = ("alignment", "retrieval", "qa_data", "latent_svm/io", "latent_svm/kernels")
+_FOLDERS = (
+    "alignment",
+    "retrieval",
+    "qa_data",
+    "latent_svm/io",
+    "latent_svm/kernels",
+    "latent_svm/pretrained",
+)
 _SUFFIXES = (".py", ".pyi", ".txt")
 
 
