@@ -6,8 +6,9 @@ if they fail at it. Everywhere else the rules stand, so what training never saw 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from latent_svm.segmenter.lexicon import Span
 from latent_svm.segmenter.rules import Atoms, shape_of
 
 Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace the rules' own
@@ -15,17 +16,25 @@ Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace th
 _FEWEST_CASES = 5  # that put a whole kind in doubt
 _LEAST_SHARE = 0.005  # of the gaps of a kind or a case; rarer failures are taken for noise
 _LONGEST_RUN = 200  # gaps in one chain
+_LONG_WORD = 7  # atoms
 _MARGIN = 3  # atoms that the features see on each side
 
 
 class Gaps:
     """The gaps of a passage. Gap k lies before atom k, and the first is always a sentence's."""
 
-    def __init__(self, atoms: Atoms) -> None:
+    def __init__(self, atoms: Atoms, known: Iterable[Span]) -> None:
+        """`known` has the spans that spell words of the lexicon."""
         self.cuts, edge = atoms.cuts, [""] * _MARGIN  # which an index below 0 reaches too
         self._words = [*(text.lower() for text in atoms.texts), *edge]
         self._shapes = [*map(shape_of, atoms.texts), *edge]
         self._spaces = [*(" " * spaced for spaced in atoms.spaced), *edge]
+        # By gap, the length of the longest known word that ends there, crosses it or starts there.
+        self._ends, self._crosses, self._starts = ([0] * (len(self.cuts) + 1) for _ in range(3))
+        for start, end in sorted(known, key=lambda span: span[1] - span[0]):
+            length = min(end - start, _LONG_WORD)
+            self._starts[start] = self._ends[end] = length
+            self._crosses[start + 1 : end] = [length] * (end - start - 1)
 
     def names(self) -> Iterator[tuple[int, str, str]]:
         """Yield each gap after the first, with its kind and its case."""
@@ -50,8 +59,13 @@ class Gaps:
         left, gap, right = spaces[k - 1], f"{spaces[k]}|", spaces[k + 1]
         near = f"{shapes[k - 1]}{gap}{shapes[k]}"
         before, after = f"{shapes[k - 2]}{left}", f"{right}{shapes[k + 1]}"
+        ends, crosses, starts = self._ends[k], self._crosses[k], self._starts[k]
         return [
             f"rule:{self.cuts[k]}",
+            f"known:{ends} {crosses} {starts}{gap}",
+            f"known across:{crosses}{gap}",
+            f"known before:{ends} {crosses > 0:d}{gap}",
+            f"known after:{starts} {crosses > 0:d}{gap}",
             f"kind:{self.cuts[k]}{near}",
             f"shapes<:{before}{near}",
             f"shapes>:{near}{after}",

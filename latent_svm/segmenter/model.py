@@ -13,6 +13,7 @@ from latent_svm.io.estimators import pack_estimator, unpack_estimator
 from latent_svm.io.model_folders import SavedModel, State, need
 from latent_svm.models.chain.model import Chain
 from latent_svm.segmenter.gaps import Gaps, find_doubts, runs_of
+from latent_svm.segmenter.lexicon import Lexicon, learn_lexicon
 from latent_svm.segmenter.multiwords import Multiwords
 from latent_svm.segmenter.rules import JOIN, SENTENCE, STOP, WORD, Atoms, atoms_of, passages
 from latent_svm.segmenter.spacing import written_tokens
@@ -39,6 +40,7 @@ class Segmenter:
 
     doubts: dict[str, str] = field(default_factory=dict)
     svm: LatentSSVM | None = None
+    lexicon: Lexicon = field(default_factory=Lexicon)
     multiwords: Multiwords = field(default_factory=lambda: Multiwords({}, {}))
     # If training had few stops, only what is longer than its sentences, in atoms, is cut further.
     longest_uncut: int = 0
@@ -48,7 +50,8 @@ class Segmenter:
         """Learn from each sentence's words. Lists from a CoNLL-U file bring its spacing along."""
         written = written_tokens([words for words in sentences if len(words)])
         atoms, true_cuts, tokens = _as_text(written)
-        gaps = Gaps(atoms)
+        lexicon, known = learn_lexicon(atoms, true_cuts)
+        gaps = Gaps(atoms, known)
         doubts, svm = find_doubts(gaps, true_cuts), None
         if doubts:
             runs = runs_of(gaps.in_doubt(doubts))
@@ -62,7 +65,7 @@ class Segmenter:
         stopped = sum(any(STOP.fullmatch(t.form) for t in sentence[-2:]) for sentence in written)
         longest = max((end - start for start, end in _sentence_spans(true_cuts)), default=0)
         longest_uncut = max(longest, _ORDINARY) if 4 * stopped < len(written) else 0
-        return cls(doubts, svm, Multiwords.learned(tokens), longest_uncut)
+        return cls(doubts, svm, lexicon, Multiwords.learned(tokens), longest_uncut)
 
     def split(self, text: str, most_words: int | None = None) -> list[TextSentence]:
         """Cut a text. A sentence of more than `most_words` words is cut into equal parts."""
@@ -82,7 +85,7 @@ class Segmenter:
     def _cuts(self, atoms: Atoms) -> list[str]:
         if self.svm is None:
             return atoms.cuts
-        gaps, cuts = Gaps(atoms), list(atoms.cuts)
+        gaps, cuts = Gaps(atoms, self.lexicon.find(atoms)), list(atoms.cuts)
         allowed = gaps.in_doubt(self.doubts)
         runs = runs_of(allowed)
         for first in range(0, len(runs), _BATCH):
@@ -153,6 +156,7 @@ def pack_segmenter(segmenter: Segmenter) -> State:
     entry = {
         "doubts": segmenter.doubts,
         "estimator": estimator,
+        "lexicon": "\n".join(sorted(segmenter.lexicon.words)),
         "multiwords": asdict(segmenter.multiwords),
         "longest_uncut": segmenter.longest_uncut,
     }
@@ -169,5 +173,5 @@ def unpack_segmenter(saved: SavedModel) -> Segmenter:
     if has_chain:
         arrays = {name: a for name, a in saved.arrays.items() if name.startswith("segmenter.")}
         svm = unpack_estimator(LatentSSVM, entry["estimator"], arrays, saved.path, "segmenter.")
-    multiwords = Multiwords(**entry["multiwords"])
-    return Segmenter(dict(entry["doubts"]), svm, multiwords, int(entry["longest_uncut"]))
+    lexicon, multiwords = Lexicon(entry["lexicon"].splitlines()), Multiwords(**entry["multiwords"])
+    return Segmenter(dict(entry["doubts"]), svm, lexicon, multiwords, int(entry["longest_uncut"]))

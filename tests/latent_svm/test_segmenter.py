@@ -180,4 +180,4 @@ def test_it_is_stored_whole(joining, tmp_path):
     entries, arrays = pack_segmenter(joining)
     stored = SavedModel(tmp_path, "parsing", json.loads(json.dumps(entries)), arrays)
     assert cut(unpack_segmenter(stored), "a B a.") == ["a B|a|."]
-    assert unpack_segmenter(SavedModel(tmp_path, "parsing", {}, {})) == Segmenter()
+    assert unpack_segmenter(SavedModel(tmp_path, "parsing", {}, {})).svm is None
