@@ -19,6 +19,7 @@ from qa_lab.reports import Choice, Evidence, Explanation
 
 SNAPSHOT = Path(__file__).with_name("public_api.txt")
 TOOLKIT = ("latent_svm.io", "latent_svm.metrics", "latent_svm.text", "curricula.huggingface")
+TOOLKIT += ("latent_svm.decoders", "latent_svm.nn")
 PACKAGES = ("latent_svm", "curricula", "qa_data", "retrieval", "alignment", "neural", "qa_lab")
 WITNESS_HOOKS = {*dir(WitnessModel), "letters_at"} - {*dir(PartsModel), "decision_function"}
 MODEL_METHODS = {"__init__", "read_questions", "predict", "evaluate", "explain", "save"}

@@ -1,12 +1,13 @@
 """Decoders of sequences: the best path, marginals, the n best paths and the best segments.
 
-`scores[t, s]` is for state s at position t, and `moves[a, b]` is for a then b.
+`scores[t, s]` is for state s at position t, and `moves[a, b]` is for a then b. Where
+there are `offsets`, several sequences lie end to end.
 """
 
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import kernel, leaf
+from latent_svm.kernels.jit import kernel, leaf, leaf_subroutine
 
 FIRST, INNER, LAST, ONLY = range(4)  # a position's role in its segment
 _TINY = 1e-100
@@ -79,53 +80,118 @@ def path_shares(scores: Floats, moves: Floats, by_state: Floats, by_move: Floats
     """Add the probability of each state at each position, and each move's expected count.
 
     A path's probability is in proportion to exp(its score). Returns log sum exp(score).
-    This is forward-backward. It multiplies rescaled odds, which is quick, and works in logs only
-    for a state whose odds have become too small.
     """
     length, states = scores.shape
-    top = moves.max() if length > 1 else 0.0
-    odds, alpha = np.exp(moves - top), np.empty((length, states))
-    reach, log_reach = np.zeros((length, states)), np.zeros((length, states))
-    logs, best = np.empty((length, states)), 0.0  # of the odds of the paths that end here
-    for t in range(length):
-        for a in range(states if t else 0):
-            for b in range(states if alpha[t - 1, a] else 0):
-                reach[t, b] += alpha[t - 1, a] * odds[a, b]
-        for b in range(states if t else 0):
-            if reach[t, b] > _TINY:
-                log_reach[t, b] = best + top + np.log(reach[t, b])
-            else:
-                log_reach[t, b] = _log_reach(logs[t - 1], moves, b)
-        best = -np.inf
-        for b in range(states):
-            logs[t, b] = log_reach[t, b] + scores[t, b]
-            best = max(best, logs[t, b])
-        for b in range(states):
-            alpha[t, b] = np.exp(logs[t, b] - best) if logs[t, b] - best > -300 else 0.0
-    mass = alpha[length - 1].sum()
-    shares, later = alpha[length - 1] / mass, np.empty(states)
-    for t in range(length - 1, -1, -1):
-        for b in range(states):
-            by_state[t, b] += shares[b]
-            later[b], shares[b] = shares[b], 0.0
-        for b in range(states if t else 0):
-            for a in range(states if later[b] > 1e-14 else 0):
-                if reach[t, b] > _TINY:
-                    through = later[b] / reach[t, b] * alpha[t - 1, a] * odds[a, b]
-                else:
-                    through = later[b] * np.exp(logs[t - 1, a] + moves[a, b] - log_reach[t, b])
-                by_move[a, b] += through
-                shares[a] += through
-    return float(best + np.log(mass))
+    offsets, totals = np.zeros(2, np.int64), np.empty(1)
+    offsets[1] = length
+    odds, tables = np.empty((states, states)), np.empty((3, length, states))
+    sum_paths(scores, offsets, moves, odds, tables, totals)
+    add_shares(offsets, moves, odds, tables, np.ones(1), by_state, by_move)
+    return float(totals[0])
 
 
-@leaf
-def _log_reach(before: Floats, moves: Floats, state: int) -> float:
+@kernel
+def sum_paths(
+    scores: Floats, offsets: Ints, moves: Floats, odds: Floats, tables: Floats, totals: Floats
+) -> None:
+    """Write each sequence's log sum exp(score) to `totals`: the first half of forward-backward.
+
+    It multiplies rescaled odds, which is quick, and works in logs only for a state whose odds have
+    become too small. `odds`, shaped as `moves`, and three `tables`, each shaped as `scores`, are
+    filled for `add_shares`.
+    """
+    states, top = np.uint64(len(moves)), -1e300
+    logs, alpha, reach = tables[0], tables[1], tables[2]  # of the paths that end here
+    for a in range(states):
+        for b in range(states):
+            top = moves[a, b] if moves[a, b] > top else top
+    for a in range(states):
+        for b in range(states):
+            odds[a, b] = np.exp(moves[a, b] - top) if moves[a, b] - top > -300 else 0.0
+    for i in range(len(totals)):
+        first, best, mass = np.uint64(offsets[i]), 0.0, 1.0
+        for t in range(first, np.uint64(offsets[i + 1])):
+            before = t - np.uint64(1)
+            for b in range(states):
+                logs[t, b], reach[t, b] = scores[t, b], 0.0
+            if t > first:
+                for a in range(states):
+                    arriving = alpha[before, a]
+                    if arriving:
+                        for b in range(states):
+                            reach[t, b] += arriving * odds[a, b]
+                for b in range(states):
+                    if reach[t, b] > _TINY:
+                        logs[t, b] += best + top + np.log(reach[t, b])
+                    else:
+                        logs[t, b] += _log_reach(logs, before, moves, b)
+            best, mass = -np.inf, 0.0
+            for b in range(states):
+                best = logs[t, b] if logs[t, b] > best else best
+            for b in range(states):
+                alpha[t, b] = np.exp(logs[t, b] - best) if logs[t, b] - best > -300 else 0.0
+                mass += alpha[t, b]
+        totals[i] = best + np.log(mass)
+
+
+@kernel
+def add_shares(
+    offsets: Ints,
+    moves: Floats,
+    odds: Floats,
+    tables: Floats,
+    weights: Floats,
+    by_state: Floats,
+    by_move: Floats,
+) -> None:
+    """Add each sequence's shares, times its weight: the second half of forward-backward."""
+    states = np.uint64(len(moves))
+    logs, alpha, reach = tables[0], tables[1], tables[2]
+    shares, ratio = np.empty(len(moves)), np.empty(len(moves))
+    earlier = np.empty(len(moves))
+    for i in range(len(weights)):
+        length, weight, mass = offsets[i + 1] - offsets[i], weights[i], 0.0
+        if length == 0:
+            continue
+        for b in range(states):
+            mass += alpha[offsets[i + 1] - 1, b]
+        for b in range(states):
+            shares[b] = alpha[offsets[i + 1] - 1, b] / mass
+        for step in range(length - 1, -1, -1):
+            t, before = np.uint64(offsets[i] + step), np.uint64(offsets[i] + step - 1)
+            for b in range(states):
+                by_state[t, b] += weight * shares[b]
+                earlier[b] = 0.0
+            if step == 0:
+                break
+            for b in range(states):
+                ratio[b] = 0.0
+                if shares[b] > 1e-14 and reach[t, b] > _TINY:
+                    ratio[b] = shares[b] / reach[t, b]
+                elif shares[b] > 1e-14:
+                    log_reach = _log_reach(logs, before, moves, b)
+                    for a in range(states):
+                        through = shares[b] * np.exp(logs[before, a] + moves[a, b] - log_reach)
+                        by_move[a, b] += weight * through
+                        earlier[a] += through
+            for a in range(states):
+                arriving, leaving = alpha[before, a], 0.0
+                if arriving:
+                    for b in range(states):
+                        through = odds[a, b] * ratio[b]
+                        by_move[a, b] += weight * arriving * through
+                        leaving += through
+                shares[a] = earlier[a] + arriving * leaving
+
+
+@leaf_subroutine
+def _log_reach(logs: Floats, before: np.uint64, moves: Floats, state: int) -> float:
     top, total = -np.inf, 0.0
-    for a in range(len(before)):
-        top = max(top, before[a] + moves[a, state])
-    for a in range(len(before)):
-        behind = before[a] + moves[a, state] - top
+    for a in range(len(moves)):
+        through = logs[before, a] + moves[a, state]
+        top = through if through > top else top
+    for a in range(len(moves)):
+        behind = logs[before, a] + moves[a, state] - top
         total += np.exp(behind) if behind > -40 else 0.0
     return float(top + np.log(total))
 

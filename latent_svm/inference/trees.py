@@ -8,6 +8,7 @@ from latent_svm.kernels.jit import kernel, leaf
 _NONE = -1
 _LEFT, _RIGHT = range(2)  # the columns of `below`
 _USUAL, _LAST_RESORT = range(2)  # the kinds of arc
+_SHORT = 100  # up to this length, a queue is sorted sooner by insertion
 
 
 @kernel
@@ -83,7 +84,14 @@ def _queues(queue_of: Ints, scores: Floats, count: int) -> tuple[Ints, Ints]:
         order[free[q]] = a
         free[q] += 1
     for q in range(count):
-        if ends[q + 1] - ends[q] > 1:
+        if ends[q + 1] - ends[q] <= _SHORT:
+            for k in range(ends[q] + 1, ends[q + 1]):
+                arc, place = order[k], k
+                while place > ends[q] and scores[order[place - 1]] < scores[arc]:
+                    order[place] = order[place - 1]
+                    place -= 1
+                order[place] = arc
+        else:
             queue = order[ends[q] : ends[q + 1]].copy()
             for k, place in enumerate(np.argsort(-scores[queue], kind="mergesort")):
                 order[ends[q] + k] = queue[place]
@@ -212,6 +220,29 @@ def best_projective_tree(n: int, arcs: Ints, scores: Floats, single_root: bool) 
             chosen[d - 1] = a
             waiting.extend([(d, e), (min(h, d), split[a]), (max(h, d), split[a] + 1)])
     return chosen
+
+
+@kernel
+def score_trees(
+    scores: Floats, heads: Ints, sizes: Ints, projective: bool, single_root: bool, totals: Floats
+) -> None:
+    """Score each row of heads, or give it -inf if it is not a tree of this kind.
+
+    Tree i has the nodes up to `sizes[i]`. `scores[i, d, h]` is for the arc from head h to node d.
+    """
+    for i in range(len(sizes)):
+        total, roots, valid = 0.0, 0, True
+        for d in range(1, sizes[i]):
+            h = heads[i, d]
+            total, roots = total + scores[i, d, h], roots + (h == 0)
+            above, steps = h, 0
+            while above != 0 and steps < sizes[i]:
+                above, steps = heads[i, above], steps + 1
+            valid &= above == 0
+            left, right = (h, d) if h < d else (d, h)
+            for inner in range(left + 1, right if projective else 0):
+                valid &= left <= heads[i, inner] <= right
+        totals[i] = total if valid and not (single_root and roots > 1) else -np.inf
 
 
 @kernel
