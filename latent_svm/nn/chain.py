@@ -188,7 +188,7 @@ class ChainLayer(torch.nn.Module):
         if self.loss == "hinge":
             add_cost(chains.rows, truth, float(self.cost))
         rival, add_rival = term(chains, chains.rows)
-        values = np.maximum(rival - true, 0.0)
+        values = np.abs(rival - true)  # only rounding or overflow makes it negative
         check_totals(values, OUTPUT)
 
         def gradients(weights: Floats) -> Sequence[Floats]:

@@ -61,11 +61,12 @@ def reduced(
     """Weigh and reduce the losses, as a function of `inputs`."""
     count = len(losses.values)
     divisor = {"mean": count, "token_mean": losses.tokens}.get(reduction, 1) or 1
+    as_tensor: Callable[..., Tensor] = _HostLoss.apply
     if weight is None:
         scale = None if reduction == "none" else 1 / divisor
-        return cast(Tensor, _HostLoss.apply(losses, scale, *inputs))
+        return as_tensor(losses, scale, *inputs)
     checked = _checked_weights(weight_on_host, count)
-    each: Tensor = _HostLoss.apply(losses, None, *inputs)
+    each = as_tensor(losses, None, *inputs)
     is_learned = isinstance(weight, Tensor) and weight.requires_grad
     each = each * (weight.to(each) if is_learned else beside(checked, each))
     return each if reduction == "none" else each.sum() / divisor

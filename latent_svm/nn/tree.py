@@ -132,7 +132,7 @@ class TreeLayer(torch.nn.Module):
             raise ValueError(_why_impossible(trees, truth, int(true.argmin())))
         cost = float(self.cost) if self.loss == "hinge" else 0.0
         shares, rival = term(trees, _with_cost(trees.tables, truth, cost) if cost else trees.tables)
-        values = np.maximum(rival - true, 0.0)
+        values = np.abs(rival - true)  # only rounding or overflow makes it negative
         check_totals(values, OUTPUT)
         shares -= true_shares
         each = trees.padded(shares)

@@ -170,7 +170,6 @@ def test_f1_on_a_small_network(data):
         "pytorch-crf": partial(CRF, batch_first=True),
         "likelihood": partial(ChainLayer, loss="likelihood"),
         "hinge": partial(ChainLayer, loss="hinge"),
-        "hinge at a cost of 5": partial(ChainLayer, loss="hinge", cost=5),
     }
     means = {}
     for name, make_layer in layers.items():

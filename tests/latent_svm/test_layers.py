@@ -208,6 +208,7 @@ ZEROS, TAGS = torch.zeros(1, 3, 3), torch.tensor([[0, 1, 2]])
         ((ZEROS.long(), TAGS), "tensor of floats"),
         ((ZEROS / 0, TAGS), r"scores\[0, 0\] holds NaN"),
         ((1 / ZEROS, TAGS), r"\+inf"),
+        ((ZEROS.double() + 1e308, TAGS), "too large"),
         ((ZEROS, TAGS.T), r"tags must have the shape \(1, 3\)"),
         ((ZEROS, TAGS.float()), "whole numbers"),
         ((ZEROS, TAGS + 1), r"tags\[0, 2\] is 3"),
@@ -221,6 +222,7 @@ ZEROS, TAGS = torch.zeros(1, 3, 3), torch.tensor([[0, 1, 2]])
         ((ZEROS.log(), TAGS), "scores -inf"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_chain_names_bad_input(loss, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ChainLayer(["O", "B-X", "I-X"], loss)(*arguments)
