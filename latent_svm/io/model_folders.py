@@ -31,7 +31,7 @@ from latent_svm.io.writing import (
 )
 
 FORMAT = "latent-svm model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the first only lacks entries, and reads as it is
 _TABLE = "out_of_fold.csv"
 _FILES = {"model.json", "arrays.npz", _TABLE}
 _UNCHECKED = ("source", "index", "report")  # paths may be mended by hand, and a report is a record

@@ -97,13 +97,16 @@ def runtime_of(device: str, *libraries: str) -> dict[str, str]:
 def version_of(name: str, path: Path) -> str:
     if path.parent.name == "snapshots":
         return f"{name} {path.name[:12]}"
-    return revision_of(path)
+    return checksum_of_files(path)
 
 
 def revision_of(path: Path) -> str:
     """Return the commit of a model from the hub, or else a checksum of its files."""
-    if path.parent.name == "snapshots":
-        return path.name
+    return path.name if path.parent.name == "snapshots" else checksum_of_files(path)
+
+
+def checksum_of_files(path: Path) -> str:
+    """Return a checksum of a model's weights, configuration and vocabulary."""
     content = hashlib.sha256()
     parts = {part for pattern in _FILES for part in path.glob(pattern)}
     for part in [path] if path.is_file() else sorted(parts):

@@ -8,6 +8,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import chain as joined
 from itertools import pairwise
 from typing import Any, Self
 
@@ -15,9 +16,15 @@ import numpy as np
 from scipy import sparse
 
 from latent_svm.estimator import LatentSSVM
+from latent_svm.kernels.arrays import Floats
+from latent_svm.models.chain.confidence import curve_at
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.chain.transitions import find_scheme
 from latent_svm.parts.labels import check_minus_one, missing_marks, read_labels
+from latent_svm.tagger.deferred import Deferred
+from latent_svm.tagger.entities import STANDARD_CURVE, span_leads
+from latent_svm.tagger.vectors import ScaledVectors
+from latent_svm.text.dense_vectors import entry_names
 from latent_svm.text.schemes import spans_of, tags_of
 from latent_svm.text.token_templates import TokenFeatures, token_features
 from latent_svm.text.vocabulary import Vocabulary
@@ -29,6 +36,8 @@ Tags = Sequence[Sequence[Any]]  # for each sentence its tags, with None for a mi
 _MOST_TAGS = 1000
 _MOST_WEIGHTS = 40_000_000  # of a full table; beyond it, only the pairs seen in training get one
 _BATCH = 500  # sentences whose features are held at once
+_VECTOR = "vector"  # the key of an encoder's vector among a word's features
+_BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
 
 
 def columns_of(X: Any, name: str = "X") -> list[Columns]:
@@ -37,7 +46,8 @@ def columns_of(X: Any, name: str = "X") -> list[Columns]:
     for i, given in enumerate(_listed(X, name, "a list of sentences")):
         tokens = _listed(given, f"{name}[{i}]", "a list of words")
         if all(isinstance(token, str) for token in tokens):
-            sentences.append([tokens])
+            # A list from a CoNLL-U file knows its spacing, which the segmenter learns from.
+            sentences.append([copy.copy(given) if isinstance(given, list) else tokens])
             continue
         for t, token in enumerate(tokens):
             is_row = isinstance(token, list | tuple) and all(isinstance(v, str) for v in token)
@@ -132,6 +142,10 @@ class KnownValues:
         tags = _distinct(y)
         return tags[0] if set(tags).isdisjoint(self.tags) else None
 
+    def check_tags(self, y: Tags, name: str) -> None:
+        if tag := self.foreign_tag(y):
+            raise ValueError(f"No tag of {name}, such as {tag!r:.40}, occurs in training.")
+
 
 def _distinct(column: Iterable[Sequence[Any]]) -> list[str]:
     return sorted({cell for cells in column for cell in cells} - {None})
@@ -144,15 +158,24 @@ def _share(column: Iterable[Sequence[str]], values: Sequence[str]) -> float:
 
 @dataclass(frozen=True)
 class TagEncoding:
-    """How sentences become a chain's X and y. It reads the words and `columns` other columns."""
+    """How sentences become a chain's X and y. It reads the words and `columns` other columns.
+
+    The entries of any `vectors` come last in the vocabulary.
+    """
 
     vocabulary: Vocabulary
     columns: int
     scheme: str | None
+    vectors: ScaledVectors | None = None
 
     @classmethod
     def learned(
-        cls, sentences: Sequence[Columns], columns: int, scheme: str | None, hooks: Hooks
+        cls,
+        sentences: Sequence[Columns],
+        columns: int,
+        scheme: str | None,
+        hooks: Hooks,
+        vectors: ScaledVectors | None = None,
     ) -> tuple[Self, list[Any]]:
         """Give the encoding, and X for these sentences.
 
@@ -161,20 +184,37 @@ class TagEncoding:
         """
         count = -(-len(sentences) // _BATCH)
         batches = hooks.track(_features(sentences, columns), count, "Making features")
-        vocabulary, rows = Vocabulary.learn_rows(batches)
-        repeated = np.bincount(rows.indices, minlength=len(vocabulary)) > 1
-        kept = np.flatnonzero(repeated | vocabulary.start_with(b"word:"))
-        encoding = cls(vocabulary.selected(kept), columns, scheme)
-        return encoding, _by_sentence(rows[:, kept], [len(words) for words, *_ in sentences])
+        names = entry_names({_VECTOR: len(vectors.centre)}) if vectors else []
+        vocabulary, rows = Vocabulary.learn_rows(joined(batches, [[[names]]] if names else []))
+        wanted = (np.bincount(rows.indices, minlength=len(vocabulary)) > 1) | vocabulary.start_with(
+            b"word:"
+        )
+        wanted[len(wanted) - len(names) :] = True
+        kept = np.flatnonzero(wanted)
+        encoding = cls(vocabulary.selected(kept), columns, scheme, vectors)
+        lengths = [len(words) for words, *_ in sentences]
+        X = _by_sentence(rows[:, kept[: encoding.templates]], lengths)
+        return encoding, encoding._with_vectors(X, sentences)
+
+    @property
+    def templates(self) -> int:
+        """The number of features that are not entries of a vector."""
+        return len(self.vocabulary) - (len(self.vectors.centre) if self.vectors else 0)
+
+    def _with_vectors(self, X: list[Any], sentences: Sequence[Columns]) -> list[Any]:
+        if self.vectors is None:
+            return X
+        dense = self.vectors.of([words for words, *_ in sentences], cached=True)
+        return [(x * _BESIDE_VECTORS, rows) for x, rows in zip(X, dense, strict=True)]
 
     def inputs(self, sentences: Sequence[Columns]) -> list[Any]:
         X = []
         for batch in _features(sentences, self.columns):
             found = self.vocabulary.encode(batch)
             entries = (found.values.astype(np.uint8), found.indices, found.indptr)
-            shape = (len(found.indptr) - 1, len(self.vocabulary))
+            shape = (len(found.indptr) - 1, self.templates)
             X += _by_sentence(sparse.csr_array(entries, shape=shape), list(map(len, batch)))
-        return X
+        return self._with_vectors(X, sentences)
 
     def learned_scheme(self, y: Tags) -> str | None:
         """Choose the scheme to train in. Beside a missing tag, the one in BIOES is not known."""
@@ -202,13 +242,20 @@ class TagEncoding:
 
 @dataclass(frozen=True)
 class TrainedChain:
-    """A chain that takes the dicts of `token_features`, for the words and `columns` others."""
+    """A chain that takes the dicts of `token_features`, for the words and `columns` others.
+
+    Each dict also has the word's vector, if there are `vectors`. `curve` gives a span's confidence.
+    """
 
     svm: LatentSSVM
     columns: int
+    curve: Deferred[Floats]
+    vectors: ScaledVectors | None
 
     @classmethod
-    def compacted(cls, svm: LatentSSVM, encoding: TagEncoding) -> Self:
+    def compacted(
+        cls, svm: LatentSSVM, encoding: TagEncoding, curve: Deferred[Floats] | None = None
+    ) -> Self:
         """Make one from a fit on the encoding's matrices, without the weights that are 0."""
         svm = copy.copy(svm)
         svm.model_ = chain = copy.copy(svm.model_)
@@ -218,11 +265,44 @@ class TrainedChain:
             weights = sparse.csr_array(svm.coef_[: -tags * tags].reshape(tags, -1)).T.tocsr()
             chain.seen_pairs_only, chain.pairs_ = True, weights.astype(bool)
             svm.coef_ = np.concatenate([weights.data, svm.coef_[-tags * tags :]])
-        return cls(svm, encoding.columns)
+        if encoding.vectors:
+            chain.vectors_ = {(_VECTOR,): (len(encoding.vectors.centre), 1.0)}
+            svm.coef_ = svm.coef_.copy()
+            svm.coef_[: chain.pairs_.indptr[encoding.templates]] *= _BESIDE_VECTORS
+        if curve is None or encoding.scheme is None:
+            curve = Deferred(STANDARD_CURVE)
+        return cls(svm, encoding.columns, curve, encoding.vectors)
 
-    def tag(self, sentences: Sequence[Columns], scheme: str | None) -> list[list[str]]:
-        batches = _features(sentences, self.columns)
+    def tag(
+        self, sentences: Sequence[Columns], scheme: str | None, cached: bool = False
+    ) -> list[list[str]]:
+        """Give each sentence's tags. With `cached`, an encoder's vectors are kept on disk."""
+        batches = self._inputs(sentences, cached)
         return [tags for X in batches for tags in in_scheme(self.svm.predict(X), scheme)]
+
+    def tag_surely(
+        self, sentences: Sequence[Columns], scheme: str | None, cached: bool = False
+    ) -> list[tuple[list[str], list[float]]]:
+        """Give each sentence's tags, and the confidence of each span that they mark."""
+        if scheme is None:
+            return [(tags, []) for tags in self.tag(sentences, scheme, cached)]
+        tagged = []
+        for X in self._inputs(sentences, cached):
+            predicted = in_scheme(self.svm.predict(X), scheme)
+            for tags, found in zip(predicted, span_leads(self.svm, X, predicted), strict=True):
+                confidences = curve_at(np.array(list(found.values())), self.curve.get())
+                tagged.append((tags, confidences.tolist()))
+        return tagged
+
+    def _inputs(self, sentences: Sequence[Columns], cached: bool) -> Iterator[list[Any]]:
+        for start in range(0, len(sentences), _BATCH):
+            batch = sentences[start : start + _BATCH]
+            X: list[Any] = next(_features(batch, self.columns))
+            if self.vectors:
+                dense = self.vectors.of([words for words, *_ in batch], cached)
+                for token, vector in zip(joined(*X), joined(*dense), strict=True):
+                    token[_VECTOR] = vector
+            yield X
 
 
 def in_scheme(y: Tags, scheme: str | None) -> list[list[Any]]:

@@ -1,8 +1,9 @@
-"""The scikit-learn estimator that tags lists of words, and its saved form."""
+"""The scikit-learn estimator that tags lists of words, and finds the entities of raw text."""
 
+import copy
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from typing import Any, Self, cast
 
@@ -11,51 +12,42 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.io.estimators import pack_estimator, unpack_estimator
-from latent_svm.io.model_folders import (
-    SavedModel,
-    State,
-    are_names,
-    need,
-)
-from latent_svm.io.repeats import check_held_out
+from latent_svm.io.model_folders import SavedModel
 from latent_svm.kernels.arrays import Array
-from latent_svm.models.chain.model import Chain
 from latent_svm.predictions import PredictionList
+from latent_svm.segmenter import Segmenter, checked_texts
+from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.encoding import (
     Columns,
     KnownValues,
     TagEncoding,
-    Tags,
     TrainedChain,
     columns_of,
     in_scheme,
-    scheme_of,
     tags_for,
 )
+from latent_svm.tagger.entities import Entity, fitted_curve
 from latent_svm.tagger.scores import TagLearner, main_score
+from latent_svm.tagger.storage import check_tagger, pack_tagger, restore_fit
+from latent_svm.tagger.training import TaggedData, curve_by_refitting, fit_chains
+from latent_svm.tagger.vectors import EncoderRecord, ScaledVectors
+from latent_svm.text.schemes import spans_of
 from latent_svm.tuning import (
     Hooks,
     TunedFit,
     Tuning,
-    TuningData,
     c_values,
-    fit_best_c,
     opened_model,
     restored_estimator,
     save_as_model,
-    stored_parameters,
-    svm_for,
 )
-
-Splits = Mapping[str, tuple[Sequence[Columns], Tags]]
 
 
 class Tagger(BaseEstimator):  # type: ignore[misc]
     """A tag for each word: named entities, chunks or parts of speech, in any language.
 
-    It is a `Chain` over the features of `latent_svm.text.token_features`, and is what
-    ``lsvm train tagging`` trains.
+    It is a `Chain` over the features of `latent_svm.text.token_features` and, if you name an
+    encoder, its vectors. It is what ``lsvm train tagging`` trains.
 
     X is a list of sentences, each a list of words. In place of a word there may be a tuple of the
     word and other values, such as its part of speech. A second chain is then trained on the words
@@ -67,6 +59,13 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         As for `LatentSSVM`. Of several values, `fit` takes the one with the best `score` on
         ``dev``, or else on a tenth of the sentences that it holds out to choose by. With fewer
         than 30 different sentences it takes the middle one.
+    encoder : str or path, optional
+        A pretrained Hugging Face encoder: its name on the hub, or its folder. It stays frozen, and
+        needs the extra ``nlp``. A fitted tagger refuses any other, or another revision.
+    layer : int, optional
+        The encoder's layer to read, from 1. By default it is two thirds of the way up.
+    device : {"auto", "cpu", "cuda", "mps"}, default="auto"
+        Where the encoder runs. "auto" takes CUDA if it is present.
     scheme : {"auto", "none", "IOB1", "BIO", "BIOES", "BILOU", "BMES"}, default="auto"
         How the tags mark spans. Predictions are always legal in it. "auto" recognises it from y.
     missing : label, "auto" or None, default="auto"
@@ -84,6 +83,8 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         The scheme in use.
     classes_ : ndarray
         The tags that training saw, sorted.
+    encoder_ : record or None
+        The ``name``, ``revision`` and ``layer`` of the encoder in use.
 
     Examples
     --------
@@ -98,11 +99,15 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
     known_: KnownValues
     scheme_: str | None
     fit_: TunedFit  # of the first chain
+    deferred_segmenter_: Deferred[Segmenter]
 
     def __init__(
         self,
         C: float | Sequence[float] = (0.03, 0.1, 0.3),
         *,
+        encoder: str | PathLike[str] | None = None,
+        layer: int | None = None,
+        device: str = "auto",
         scheme: str = "auto",
         missing: Any = "auto",
         tol: float = 0.1,
@@ -111,6 +116,9 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.C = C
+        self.encoder = encoder
+        self.layer = layer
+        self.device = device
         self.scheme = scheme
         self.missing = missing
         self.tol = tol
@@ -130,8 +138,23 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
     def classes_(self) -> Array:
         return np.array(self.known_.tags)
 
+    @property
+    def encoder_(self) -> EncoderRecord | None:
+        vectors = self.chains_[0].vectors
+        return None if vectors is None else vectors.record
+
+    @property
+    def segmenter_(self) -> Segmenter:
+        return self.deferred_segmenter_.get()
+
     def fit(
-        self, X: Any, y: Any, *, dev: tuple[Any, Any] | None = None, hooks: Hooks | None = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        dev: tuple[Any, Any] | None = None,
+        unlabelled: Any = None,
+        hooks: Hooks | None = None,
     ) -> Self:
         """Choose C, and train on all the sentences.
 
@@ -140,7 +163,10 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         X, y : sequences
             For each sentence, its words and their tags.
         dev : tuple of (X, y), optional
-            Sentences to choose C by. They are refused if they repeat X.
+            Sentences to choose C and calibrate by. They are refused if they repeat X.
+        unlabelled : sequence, optional
+            Raw texts, or lists of words. A tagger with the encoder tags them, and this one then
+            learns from those tags and from y with no encoder, so that it is fast.
         hooks : object, optional
             How the command shows progress and runs a curriculum. In Python, use `learner`.
 
@@ -149,63 +175,36 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         Tagger
             This estimator. If the fit fails or is interrupted, it is left as it was.
         """
-        splits, known, scheme = self._checked(train=(X, y), dev=dev)
-        hooks = hooks or Hooks()
-        fit, score = self._fit_chain(splits, len(known.others), scheme, self.C, hooks)
-        chains = [TrainedChain(fit.svm, len(known.others))]
-        if known.others:
-            from_words, their_score = self._fit_chain(splits, 0, scheme, fit.svm.C, hooks)
-            chains.append(TrainedChain(from_words.svm, 0))
-            if dev is not None and their_score >= score:
-                fit, chains = replace(from_words, tuning=fit.tuning), chains[1:]
-        self.fit_, self.chains_, self.known_, self.scheme_ = fit, chains, known, scheme
+        c_values(self.C)
+        data, hooks = TaggedData.checked(self, train=(X, y), dev=dev), hooks or Hooks()
+        segmenter = Deferred(job=partial(Segmenter.learned, data.words))
+        if unlabelled is not None:
+            sentences = self._unlabelled(unlabelled, data, segmenter.get())
+            _, [teacher] = fit_chains(
+                self, data, ScaledVectors.learned(data.words, self), Hooks(hooks.track)
+            )
+            fit, chains = fit_chains(self, data.taught_by(teacher, sentences), None, hooks)
+        else:
+            fit, chains = fit_chains(self, data, ScaledVectors.learned(data.words, self), hooks)
+        self.fit_, self.chains_, self.deferred_segmenter_ = fit, chains, segmenter
+        self.known_, self.scheme_ = data.known, data.scheme
         return self
 
-    def _checked(self, **given: Any) -> tuple[Splits, KnownValues, str | None]:
-        """Check train, and that the other splits are like it but do not repeat it."""
-        c_values(self.C)
-        splits = {}
-        for split, pair in given.items():
-            if pair is None:
-                continue
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise ValueError(f"{split} must be a pair (X, y).")
-            owner = "" if split == "train" else f"{split}'s "
-            sentences = columns_of(pair[0], f"{owner}X")
-            splits[split] = sentences, tags_for(sentences, pair[1], self.missing, f"{owner}y")
-        known = KnownValues.of(*splits["train"])
-        for split, (sentences, y) in list(splits.items())[1:]:
-            _check_tags(known, y, split)
-            if not known.are_in(sentences):
-                raise ValueError(f"{split} lacks the values that X has besides the words.")
-        check_held_out({split: _keys(sentences) for split, (sentences, _) in splits.items()})
-        return splits, known, scheme_of(splits["train"][1], self.scheme)
-
-    def _fit_chain(
-        self, splits: Splits, columns: int, scheme: str | None, C: Any, hooks: Hooks
-    ) -> tuple[TunedFit, float]:
-        """Train a chain on the words and so many other columns. Its score is NaN without dev."""
-        sentences, gold = splits["train"]
-        encoding, X = TagEncoding.learned(sentences, columns, scheme, hooks)
-        learned = encoding.learned_scheme(gold)
-        y, dev = in_scheme(gold, learned), None
-        if "dev" in splits:
-            dev = encoding.inputs(splits["dev"][0]), in_scheme(splits["dev"][1], learned)
-
-        def score(svm: LatentSSVM, rows: Array | None) -> float:
-            if rows is None and dev is not None:
-                inputs, tags = dev[0], splits["dev"][1]
-            else:
-                held = cast(Array, rows).tolist()
-                inputs, tags = [X[i] for i in held], [gold[i] for i in held]
-            if all(tag is None for sentence in tags for tag in sentence):
-                raise ValueError("The sentences held out to choose C have no tags; give dev.")
-            return main_score(tags, in_scheme(svm.predict(inputs), scheme), scheme)
-
-        svm = svm_for(self, encoding.chain(y, learned), C)
-        fit = fit_best_c(svm, C, TuningData(X, y, dev, score, _keys(sentences)), hooks)
-        compact = replace(fit, svm=TrainedChain.compacted(fit.svm, encoding).svm)
-        return compact, np.nan if dev is None else score(fit.svm, None)
+    def _unlabelled(self, given: Any, data: TaggedData, segmenter: Segmenter) -> list[Columns]:
+        if self.encoder is None:
+            raise ValueError("Unlabelled text is tagged with an encoder; name one.")
+        if data.known.others:
+            raise ValueError(
+                "Unlabelled text has only words; leave the other columns out of train."
+            )
+        if isinstance(given, str | bytes) or hasattr(given, "columns") or not np.iterable(given):
+            raise ValueError("unlabelled must be a list of texts, or of lists of words.")
+        sentences = []
+        for item in given:
+            sentences += (
+                [s.words for s in segmenter.split(item)] if isinstance(item, str) else [item]
+            )
+        return columns_of(sentences, "unlabelled")
 
     def learner(
         self,
@@ -231,18 +230,29 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         learner
             An object that follows the learner protocol of ``curricula``. A sample is a sentence.
         """
-        splits, known, scheme = self._checked(train=(X, y), dev=dev, test=test)
-        encoding, X = TagEncoding.learned(splits["train"][0], len(known.others), scheme, Hooks())
-        data = {
-            split: (X if split == "train" else encoding.inputs(sentences), tags)
-            for split, (sentences, tags) in splits.items()
+        c_values(self.C)
+        data = TaggedData.checked(self, train=(X, y), dev=dev, test=test)
+        (sentences, gold), columns = data.splits["train"], len(data.known.others)
+        encoding, X = TagEncoding.learned(
+            sentences, columns, data.scheme, Hooks(), ScaledVectors.learned(data.words, self)
+        )
+        inputs = {
+            split: (X if split == "train" else encoding.inputs(of_split), tags)
+            for split, (of_split, tags) in data.splits.items()
         }
+        y = in_scheme(gold, encoding.learned_scheme(gold))
+        segmenter = Deferred(job=partial(Segmenter.learned, data.words))
 
         def adopt(svm: LatentSSVM) -> None:
-            self.chains_ = [TrainedChain.compacted(svm, encoding)]
-            self.fit_, self.known_, self.scheme_ = TunedFit(self.chains_[0].svm), known, scheme
+            if dev is None:
+                curve = curve_by_refitting(svm, X, y, sentences)
+            else:
+                curve = Deferred(job=partial(fitted_curve, copy.copy(svm), *inputs["dev"]))
+            self.chains_ = [TrainedChain.compacted(svm, encoding, curve)]
+            self.fit_, self.deferred_segmenter_ = TunedFit(self.chains_[0].svm), segmenter
+            self.known_, self.scheme_ = data.known, data.scheme
 
-        return TagLearner(self, encoding, data, adopt)
+        return TagLearner(self, encoding, inputs, adopt)
 
     def predict(self, X: Any) -> list[list[str]]:
         """Tag each word.
@@ -257,19 +267,39 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         list of lists of str
             The tags, in the scheme of training.
         """
-        return PredictionList(self._tag(columns_of(X)))
+        sentences = columns_of(X)
+        return PredictionList(chain_for(self, sentences).tag(sentences, self.scheme_))
 
-    def _tag(self, sentences: Sequence[Columns]) -> list[list[str]]:
+    def entities(self, texts: Any) -> list[list[Entity]]:
+        """Find the entities of raw texts, which are cut into words as the training data was.
+
+        Parameters
+        ----------
+        texts : sequence of str
+            Texts of any length.
+
+        Returns
+        -------
+        list of lists of records
+            For each text its entities, in order. Each has a ``type``, a ``text``, and its ``start``
+            and ``end`` as indices into the string that was passed. ``confidence`` is the
+            probability that both its bounds and its type are right.
+        """
         check_is_fitted(self, "chains_")
-        chain = self.chains_[0]
-        if chain.columns and not self.known_.are_in(sentences):
-            lack = "These sentences lack the columns that training had besides the words"
-            chain = self.chains_[-1]
-            if chain.columns:
-                raise ValueError(f"{lack}; add them.")
-            message = f"{lack}, so they are tagged from the words alone, which is less accurate."
-            warnings.warn(message, stacklevel=3)
-        return chain.tag(sentences, self.scheme_)
+        if self.scheme_ is None:
+            raise ValueError(
+                "This tagger's tags mark no spans, so it finds no entities; use predict."
+            )
+        texts = checked_texts(texts)
+        cut = [(i, s) for i, text in enumerate(texts) for s in self.segmenter_.split(text)]
+        sentences = [[sentence.words] for _, sentence in cut]
+        found: list[list[Entity]] = [[] for _ in texts]
+        tagged = chain_for(self, sentences).tag_surely(sentences, self.scheme_)
+        for (i, sentence), (tags, confidences) in zip(cut, tagged, strict=True):
+            for (first, last, kind), confidence in zip(spans_of(tags), confidences, strict=True):
+                start, end = sentence.offsets[first][0], sentence.offsets[last - 1][1]
+                found[i].append(Entity(start, end, kind, texts[i][start:end], confidence))
+        return found
 
     def score(self, X: Any, y: Any) -> float:
         """Measure the F1 of whole spans as conlleval does, or accuracy if the tags mark no spans.
@@ -285,8 +315,9 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
             A fraction from 0 to 1.
         """
         sentences = columns_of(X)
-        gold, predicted = tags_for(sentences, y, self.missing), self._tag(sentences)
-        _check_tags(self.known_, gold, "y")
+        gold = tags_for(sentences, y, self.missing)
+        predicted = chain_for(self, sentences).tag(sentences, self.scheme_, cached=True)
+        self.known_.check_tags(gold, "y")
         return main_score(gold, predicted, self.scheme_)
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -301,13 +332,23 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         save_as_model(folder, "tagging", self.fit_.report(), *pack_tagger(self))
 
     @classmethod
-    def load(cls, folder: str | PathLike[str]) -> Self:
+    def load(
+        cls,
+        folder: str | PathLike[str],
+        *,
+        encoder: str | PathLike[str] | None = None,
+        device: str = "auto",
+    ) -> Self:
         """Read what `save` or ``lsvm train tagging`` wrote.
 
         Parameters
         ----------
         folder : path
             The saved tagger.
+        encoder : path, optional
+            A folder with a copy of its encoder, if that has moved or the hub is out of reach.
+        device : str, default="auto"
+            Where its encoder runs.
 
         Returns
         -------
@@ -315,57 +356,38 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
             The fitted estimator.
         """
         with opened_model(folder, "tagging", check_tagger) as saved:
-            return cast(Self, unpack_tagger(saved, cls))
+            tagger = unpack_tagger(saved, cls)
+        open_encoder(tagger, encoder, device)
+        return cast(Self, tagger)
 
 
-def _keys(sentences: Sequence[Columns]) -> list[tuple[str, ...]]:
-    return [tuple(words) for words, *_ in sentences]
+def chain_for(tagger: Tagger, sentences: Sequence[Columns]) -> TrainedChain:
+    """Choose the chain that reads these sentences' columns, with its encoder open."""
+    check_is_fitted(tagger, "chains_")
+    chain = tagger.chains_[0]
+    if chain.columns and not tagger.known_.are_in(sentences):
+        lack = "These sentences lack the columns that training had besides the words"
+        chain = tagger.chains_[-1]
+        if chain.columns:
+            raise ValueError(f"{lack}; add them.")
+        message = f"{lack}, so they are tagged from the words alone, which is less accurate."
+        warnings.warn(message, stacklevel=3)
+    if chain.vectors:
+        chain.vectors.open(tagger)
+    return chain
 
 
-def _check_tags(known: KnownValues, y: Tags, name: str) -> None:
-    if tag := known.foreign_tag(y):
-        raise ValueError(f"No tag of {name}, such as {tag!r:.40}, occurs in training.")
-
-
-def pack_tagger(tagger: Tagger) -> State:
-    """Give a fitted tagger as entries for `model.json`, and arrays."""
-    chains, arrays = [], dict[str, Array]()
-    for k, chain in enumerate(tagger.chains_):
-        entry, packed = pack_estimator(chain.svm, f"tagger{k}.")
-        chains.append({"columns": chain.columns, "estimator": entry})
-        arrays |= packed
-    entries = {"parameters": stored_parameters(tagger), "scheme": tagger.scheme_}
-    return entries | {"known": asdict(tagger.known_), "taggers": chains}, arrays
+def open_encoder(tagger: Tagger, encoder: str | PathLike[str] | None, device: str) -> None:
+    """Find a loaded tagger's encoder, if it has one, where it was or else at `encoder`."""
+    tagger.set_params(encoder=encoder or tagger.encoder, device=device)
+    if vectors := tagger.chains_[0].vectors:
+        vectors.open(tagger)
+    elif encoder:
+        raise ValueError("This tagger was trained with no encoder; leave that out.")
 
 
 def unpack_tagger(saved: SavedModel, kind: type[Tagger] = Tagger) -> Tagger:
     """Undo `pack_tagger`."""
     tagger: Tagger = restored_estimator(kind, saved)
-    tagger.chains_ = [_chain(saved, k) for k in range(len(saved.entries["taggers"]))]
-    tagger.known_, tagger.scheme_ = KnownValues(**saved.entries["known"]), saved.entries["scheme"]
-    tagger.fit_ = TunedFit.restored(tagger.chains_[0].svm, saved.entries["report"])
+    restore_fit(tagger, saved)
     return tagger
-
-
-def _chain(saved: SavedModel, k: int) -> TrainedChain:
-    entry = saved.entries["taggers"][k]
-    svm = unpack_estimator(LatentSSVM, entry["estimator"], saved.arrays, saved.path, f"tagger{k}.")
-    return TrainedChain(svm, entry["columns"])
-
-
-def check_tagger(saved: SavedModel) -> None:
-    """Raise ValueError if a tagger's entries do not fit each other and its arrays."""
-    if saved.task != "tagging":
-        return
-    chains, known = saved.entries["taggers"], saved.entries["known"]
-    values = [known["tags"], *known["others"]]
-    need(all(map(are_names, values)), "the values of its columns are not lists of text")
-    stored = {f"tagger{k}" for k in range(len(chains))}
-    need(stored == saved.prefixes, "its taggers do not match its arrays")
-    columns = [chain["columns"] for chain in chains]
-    fits = columns in ([0], [len(known["others"]), 0]) and set(map(type, columns)) == {int}
-    need(fits, "its taggers do not match its columns")
-    chain = _chain(saved, len(chains) - 1).svm.model_
-    need(type(chain) is Chain and chain.vocabulary_ is not None, "its estimator is no tagger")
-    named = chain.scheme_ is None or saved.entries["scheme"]
-    need(named, "its tags have a scheme, and it names none")

@@ -12,7 +12,7 @@ from latent_svm.estimator import LatentSSVM
 from latent_svm.kernels.arrays import Array
 
 _BLOCKS = 100
-_FEWEST_TO_HOLD_OUT = 30  # with fewer samples, a score on a tenth of them says nothing
+FEWEST_TO_HOLD_OUT = 30  # with fewer samples, a score on a tenth of them says nothing
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class TuningData:
     """The samples of train and dev, as the estimator takes them.
 
     `score` measures an estimator on dev if it is given None, and otherwise on those rows of train.
-    More is better. Samples with equal `keys` are copies, and are held out together.
+    More is better. Samples with equal `keys` are copies, and are held out together. If
+    there are fewer keys than samples, the later samples are never held out.
     """
 
     X: Any
@@ -128,7 +129,7 @@ def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> Tuned
     With too few samples to choose by, the C of `svm` is kept.
     """
     values, best, tuning = sorted(set(c_values(C))), svm, None
-    can_choose = data.dev is not None or len(set(data.keys)) >= _FEWEST_TO_HOLD_OUT
+    can_choose = data.dev is not None or len(set(data.keys)) >= FEWEST_TO_HOLD_OUT
     if len(values) > 1 and can_choose:
         best, tuning = _search(svm, values, data, hooks)
     chosen = copy.copy(svm).set_params(C=best.C)
@@ -146,7 +147,8 @@ def _search(
     svm: LatentSSVM, values: list[float], data: TuningData, hooks: Hooks
 ) -> tuple[LatentSSVM, Tuning]:
     """Each fit starts from the last. A higher C is slower, so the first fall in score ends it."""
-    held = held_out_by(data.keys) if data.dev is None else None
+    never = len(data.y) - len(data.keys)
+    held = np.pad(held_out_by(data.keys), (0, never)) if data.dev is None else None
     rows, weights = (None, None) if held is None else (np.flatnonzero(held), 1.0 - held)
     svm = best = copy.copy(svm).set_params(warm_start=True)
     scores: list[float] = []

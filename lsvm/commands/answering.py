@@ -12,7 +12,7 @@ from lsvm.commands import options
 from lsvm.outputs import checked_outputs, replacing, show
 from lsvm.tasks import TASKS
 from qa_data import InputError
-from qa_data.files import decoding, read_text
+from qa_data.files import check_page, decoding, read_text
 from qa_data.questions import LONGEST_PASSAGE, label
 from qa_data.runtime import showing_progress
 
@@ -45,13 +45,13 @@ def evaluate(
         Path | None,
         Option(
             metavar="FILE",
-            help="Write a page of the disagreements with the key.",
-            rich_help_panel=options.CHOICE,
+            help="Write a page of a tagger's errors, or of the disagreements with the key.",
         ),
     ] = None,
     out: options.Table = None,
     babi_task: options.BabiTask = None,
     device: options.Device = None,
+    encoder: options.Encoder = None,
     answer_format: options.AnswerFormat = None,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
@@ -68,6 +68,7 @@ def evaluate(
     reading = options.reading_flags(context.params)
     with showing_progress():
         model = open_model(TASKS, folder, index, device or "auto", abstain_below, features, reader)
+        _use_encoder(model, encoder)
         outputs = checked_outputs(folder, scores=scores, out=out, html=html)
         for option, path in outputs.items():
             model.check_output(option, path)
@@ -86,11 +87,14 @@ def predict(
     folder: options.SavedModel,
     file: Annotated[Path, Argument(metavar="FILE", help="Examples; they need no answers.")],
     out: options.Table = None,
-    text: Annotated[bool, Option("--text", help="For a tagger: FILE is plain prose.")] = False,
+    text: Annotated[
+        bool, Option("--text", help="For a tagger or a parser: FILE is plain prose.")
+    ] = False,
     verify: Verify = False,
     index: options.IndexFolder = None,
     babi_task: options.BabiTask = None,
     device: options.Device = None,
+    encoder: options.Encoder = None,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -105,6 +109,7 @@ def predict(
     reading = options.reading_flags(context.params)
     with showing_progress():
         model = open_model(TASKS, folder, index, device or "auto", abstain_below, features, reader)
+        _use_encoder(model, encoder)
         if out:
             checked_outputs(folder, out=out)
             model.check_output("out", out)
@@ -143,7 +148,7 @@ def ask(
     """Answer one question, and show why."""
     from qa_data import Question
     from qa_data.language import warn_if_foreign
-    from qa_lab.multiple_choice import ChoiceModel, check_page, write_page
+    from qa_lab.multiple_choice import ChoiceModel, write_page
     from qa_lab.reports import explanation_lines
     from qa_lab.tasks import open_model
 
@@ -171,6 +176,15 @@ def ask(
             write_page(html, "Why this answer", [(asked, explanation)], searched, browse=False)
     show(as_json, asdict(explanation), explanation_lines(explanation))
     _mention_tier(folder, model, index, features or reader)
+
+
+def _use_encoder(model: "Model", encoder: str | None) -> None:
+    from lsvm.tasks.base import FileModel
+
+    if isinstance(model, FileModel):
+        model.use_encoder(encoder)
+    elif encoder is not None:
+        raise InputError("This kind of model has no encoder; leave out --encoder.")
 
 
 def _mention_tier(folder: Path, model: "Model", index: Path | None, asked: str | None) -> None:

@@ -17,6 +17,8 @@ _TRAINING_FLAGS = (
     "model",
     "features",
     "reader",
+    "encoder",
+    "unlabelled",
     "curriculum",
     "protocol",
     "budget",
@@ -62,6 +64,14 @@ Table = Annotated[
 ]
 Device = Annotated[
     str | None, Option(metavar="NAME", help="auto, cpu, cuda or mps.", rich_help_panel=NETWORKS)
+]
+Encoder = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="For a tagger: a Hugging Face encoder, or its folder.",
+        rich_help_panel=NETWORKS,
+    ),
 ]
 BabiTask = Annotated[
     int | None,

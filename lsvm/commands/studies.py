@@ -62,6 +62,7 @@ def study(
     seed: Annotated[int | None, Option(metavar="N", help="The first seed.")] = None,
     babi_task: options.BabiTask = None,
     device: options.Device = None,
+    encoder: options.Encoder = None,
     answer_format: options.AnswerFormat = None,
     columns: options.Columns = None,
     sheet: options.Sheet = None,

@@ -46,6 +46,15 @@ def train(
     model: options.ModelName = None,
     features: options.Features = None,
     reader: options.ReaderName = None,
+    encoder: options.Encoder = None,
+    unlabelled: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Prose that the encoder tags, to teach a fast tagger that needs no encoder.",
+            rich_help_panel=options.NETWORKS,
+        ),
+    ] = None,
     curriculum: Annotated[
         str | None,
         Option(

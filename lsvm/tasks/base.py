@@ -67,6 +67,11 @@ class FileModel(Model):
     ) -> Iterable[str]:
         """Give the lines to write to `path`."""
 
+    def use_encoder(self, encoder: str | None) -> None:
+        """Open the model's pretrained encoder, if it has one. `--encoder` says where it now is."""
+        if encoder is not None:
+            raise InputError("This kind of model has no encoder; leave out --encoder.")
+
     def check_output(self, option: str, path: Path) -> None:
         if option != "out":
             super().check_output(option, path)

@@ -19,7 +19,7 @@ from qa_lab.tasks import CurriculumSettings, DataPaths, curriculum_of, protocol_
 _NOT_IN_KEY = (
     "seed", "n_jobs", "device", "abstain_below", "answer_format", "columns", "sheet", "curriculum",
     "protocol", "pace", "steps", "batch", "beta", "iw", "exact", "leave_out", "features", "parser",
-    "vectors", "cross_encoder", "sentence_vectors", "reader", "within", "warm_up", "restarts",
+    "encoder", "vectors", "cross_encoder", "sentence_vectors", "reader", "within", "warm_up", "restarts",
 )  # fmt: skip
 
 

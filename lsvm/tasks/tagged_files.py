@@ -8,10 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, Self
+from typing import Any, NamedTuple, NotRequired
 
 from latent_svm.io import ColumnFile, Rows, rewritten
 from latent_svm.segmenter import Segmenter
@@ -19,7 +19,7 @@ from latent_svm.tagger import KnownValues, marks_typed_spans, scheme_of
 from latent_svm.text import is_tag, spans_of, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
 from qa_data import InputError
-from qa_data.files import read_text, stream_lines
+from qa_data.files import read_verbatim, stream_lines
 from qa_lab.tasks import as_input_error
 
 _UPOS = 3
@@ -52,6 +52,8 @@ class TaggingSentence:
     tags: list[str] = field(default_factory=list)
     others: list[list[str]] = field(default_factory=list)
     origin: Origin | None = field(default=None, repr=False)
+    offsets: list[tuple[int, int]] = field(default_factory=list)  # of each word, in prose
+    confidences: list[float] = field(default_factory=list)  # of each predicted span
 
     @property
     def columns(self) -> list[list[str]]:
@@ -61,9 +63,6 @@ class TaggingSentence:
     def tokens(self) -> list[Any]:
         """The sentence as a `Tagger` takes it."""
         return list(zip(*self.columns, strict=True)) if self.others else self.words
-
-    def with_tags(self, tags: list[str]) -> Self:
-        return replace(self, tags=tags)
 
 
 class TaggedFileReport(FileReport):
@@ -107,9 +106,9 @@ def sentences_of(
     ]
 
 
-def read_prose(path: Path) -> list[TaggingSentence]:
-    sentences = [sentence.words for sentence in Segmenter().split(read_text(path))]
-    if found := [TaggingSentence(f"sentence {k}", words) for k, words in enumerate(sentences, 1)]:
+def read_prose(path: Path, segmenter: Segmenter) -> list[TaggingSentence]:
+    cut = enumerate(segmenter.split(read_verbatim(path)), 1)
+    if found := [TaggingSentence(f"sentence {k}", s.words, offsets=s.offsets) for k, s in cut]:
         return found
     raise InputError(f"{path} is empty; check that it is the right file.")
 

@@ -1,29 +1,30 @@
 """The task `tagging`: a `latent_svm.Tagger` on a CoNLL or CoNLL-U file."""
 
 import time
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired
 
-import numpy as np
+from pydantic import Field
 
 from curricula import flip_labels
 from curricula.studies import Part
 from latent_svm import Tagger
 from latent_svm.io import SavedModel, State, read_columns
-from latent_svm.kernels import Ints
-from latent_svm.metrics import entity_scores
+from latent_svm.segmenter import Segmenter
 from latent_svm.tagger import (
     KnownValues,
+    ScaledVectors,
     TagEncoding,
     TagLearner,
+    chain_for,
     check_tagger,
+    open_encoder,
     pack_tagger,
-    right_tokens,
     scheme_of,
-    scored_spans,
     unpack_tagger,
 )
 from latent_svm.text import SCHEMES, spans_of
@@ -33,10 +34,11 @@ from lsvm.tasks.base import (
     FileModel,
     FileTask,
     TunedSettings,
-    interval_text,
     reading_file,
     tuning_lines,
 )
+from lsvm.tasks.tag_errors import confusion_lines, write_errors
+from lsvm.tasks.tag_scores import Tags, TagScores, score_lines, sentence_of_tokens, tag_scores
 from lsvm.tasks.tagged_files import (
     TaggedFileReport,
     TaggingSentence,
@@ -48,12 +50,17 @@ from lsvm.tasks.tagged_files import (
     tagged_lines,
 )
 from qa_data import InputError
+from qa_data.files import check_page, read_verbatim
 from qa_data.runtime import track
-from qa_lab.evaluation import interval
-from qa_lab.tasks import ColumnSettings, Positive, Splits, TrainingData, as_input_error, one_of
-
-Tags = list[list[str]]  # for each sentence
-_RESAMPLES = 1000
+from qa_lab.tasks import (
+    ColumnSettings,
+    OptionalCount,
+    Positive,
+    Splits,
+    TrainingData,
+    as_input_error,
+    one_of,
+)
 
 
 class TaggingSettings(TunedSettings, ColumnSettings):
@@ -61,28 +68,21 @@ class TaggingSettings(TunedSettings, ColumnSettings):
     scheme: Annotated[str, one_of(("auto", "none", *SCHEMES))] = "auto"
     C: CValues = (0.03, 0.1, 0.3)
     tol: Positive = 0.1
+    encoder: str = Field("", description="a Hugging Face model or folder")
+    layer: OptionalCount = None
+    unlabelled: str = Field("", description="a file of prose, for the encoder to tag")
 
     def new_tagger(self) -> Tagger:
         """A file's cells are all tags, even `-100`, so nothing marks a missing one."""
-        return Tagger(self.C, scheme=self.scheme, missing=None, **self.solver_parameters())
-
-
-class SpanScores(TypedDict, total=False):
-    f1: float
-    precision: float
-    recall: float
-    spans: int
-
-
-class TagScores(SpanScores):
-    """The scores of spans are there only if the tags mark spans. Intervals resample sentences."""
-
-    accuracy: float
-    interval: list[float]
-    sentences: int
-    tokens: int
-    f1_interval: NotRequired[list[float]]
-    by_type: NotRequired[dict[str, SpanScores]]
+        return Tagger(
+            self.C,
+            encoder=self.encoder or None,
+            layer=self.layer,
+            device=self.device,
+            scheme=self.scheme,
+            missing=None,
+            **self.solver_parameters(),
+        )
 
 
 class TaggingReport(TuningReport):
@@ -95,6 +95,7 @@ class TaggingReport(TuningReport):
     columns: list[int]  # that are read besides the words, counted from 1
     unhelpful_columns: list[int]
     seconds: float
+    encoder: NotRequired[str]
     dev: NotRequired[TagScores]
     dev_from_words: NotRequired[TagScores]
 
@@ -106,29 +107,48 @@ class TaggingModel(FileModel):
     report: TaggingReport
 
     def __init__(self, task: "TaggingTask", tagger: Tagger, report: TaggingReport) -> None:
-        super().__init__(task.settings, task, report)
+        super().__init__(task.settings, replace(task, segmenter=lambda: tagger.segmenter_), report)
         self.tagger = tagger
 
     def answer(self, examples: Sequence[TaggingSentence]) -> list[TaggingSentence]:
+        sentences, scheme = [sentence.columns for sentence in examples], self.tagger.scheme_
         with as_input_error():
-            predicted = self.tagger.predict([sentence.tokens for sentence in examples])
-        return list(map(TaggingSentence.with_tags, examples, predicted))
+            chain = chain_for(self.tagger, sentences)
+            # The vectors of labelled sentences are kept, as those are scored again and again.
+            tagged = chain.tag_surely(sentences, scheme, cached=bool(examples[0].tags))
+        pairs = zip(examples, tagged, strict=True)
+        return [replace(s, tags=tags, confidences=sure) for s, (tags, sure) in pairs]
 
     def score(self, examples: Sequence[TaggingSentence]) -> TagScores:
         _check_same_tags(self.tagger.known_, examples)
-        return _scores(_tags(examples), _tags(self.answer(examples)), self.tagger.scheme_)
+        sentences, scheme = [sentence.columns for sentence in examples], self.tagger.scheme_
+        with as_input_error():
+            predicted = chain_for(self.tagger, sentences).tag(sentences, scheme, cached=True)
+        return tag_scores(_tags(examples), predicted, scheme)
+
+    def use_encoder(self, encoder: str | None) -> None:
+        with as_input_error():
+            open_encoder(self.tagger, encoder, self.settings.device)
 
     def state(self, folder: Path) -> State:
         return pack_tagger(self.tagger)
 
     def json_lines(self, predictions: Sequence[TaggingSentence]) -> list[dict[str, Any]]:
-        lines: list[dict[str, Any]] = [{"words": s.words, "tags": s.tags} for s in predictions]
-        for line in lines if self.tagger.scheme_ else ():
-            line["entities"] = [
-                {"start": a, "end": b, "type": kind, "text": " ".join(line["words"][a:b])}
-                for a, b, kind in spans_of(line["tags"])
-            ]
-        return lines
+        return [_json_line(sentence, bool(self.tagger.scheme_)) for sentence in predictions]
+
+    def check_output(self, option: str, path: Path) -> None:
+        if option == "html":
+            check_page(path)
+        else:
+            super().check_output(option, path)
+
+    def write_output(
+        self, option: str, path: Path, name: str, examples: list[Any], predictions: list[Any]
+    ) -> None:
+        if option == "html":
+            write_errors(path, name, examples, _tags(predictions), self.tagger.scheme_)
+        else:
+            super().write_output(option, path, name, examples, predictions)
 
     def output_lines(
         self, path: Path, examples: list[TaggingSentence], predictions: list[TaggingSentence]
@@ -145,33 +165,28 @@ class TaggingModel(FileModel):
         if left_out := ", ".join(map(str, report["unhelpful_columns"])):
             read += f" alone, which score at least as well on dev as with column {left_out}"
         yield f"{'reads':<18}{read}"
+        if "encoder" in report:
+            yield f"{'encoder':<18}{report['encoder']}"
         if "dev" in report:
-            yield from self.describe_scores("dev", report["dev"])
+            yield from score_lines("dev", report["dev"])
         if "dev_from_words" in report:
-            yield next(self.describe_scores("from words alone", report["dev_from_words"]))
+            yield next(score_lines("from words alone", report["dev_from_words"]))
         yield f"{'seconds':<18}{report['seconds']:.1f}"
 
     def describe_scores(self, name: str, scores: TagScores) -> Iterator[str]:
-        accuracy = f"accuracy {scores['accuracy']:.2%} on {scores['tokens']:,} tokens"
-        accuracy += f" {interval_text(scores['interval'])}"
-        if "f1" not in scores:
-            yield f"{name:<17} {accuracy}"
-            return
-        f1 = f"F1 {scores['f1']:.2%} on {scores['spans']:,} spans"
-        yield f"{name:<17} {f1} {interval_text(scores['f1_interval'])}"
-        yield f"{'':<18}{accuracy}"
-        yield f"  {'':<16}{'precision':>9}{'recall':>9}{'F1':>9}{'spans':>9}"
-        for kind, row in [*scores["by_type"].items(), ("all", scores)]:
-            cells = "{precision:>9.2%}{recall:>9.2%}{f1:>9.2%}{spans:>9,}".format_map(row)
-            yield f"  {kind:<16}{cells}"
+        yield from score_lines(name, scores)
+        yield from confusion_lines(scores["confusions"])
 
 
+@dataclass(frozen=True)
 class TaggingTask(FileTask[TaggingSettings]):
     name = "tagging"
     settings_type = TaggingSettings
     noun = "sentences"
     metrics = ("accuracy", "f1")
     method_version = 2
+
+    segmenter: Callable[[], Segmenter] = Segmenter  # a model's task gives that of its tagger
 
     def read(self, path: Path, answers: bool) -> list[TaggingSentence]:
         named = self.settings.columns
@@ -182,10 +197,14 @@ class TaggingTask(FileTask[TaggingSettings]):
     def fit(self, data: TrainingData) -> TaggingModel:
         train, dev = data.train, data.dev
         tagger, known = self.settings.new_tagger(), _known_values({"train": train, "dev": dev})
+        prose = self.settings.unlabelled
+        if prose and not Path(prose).is_file():
+            raise InputError(f"There is no file {prose}; check the path.")
+        unlabelled = [read_verbatim(Path(prose))] if prose else None
         with as_input_error():
             dev_pair = ([sentence.tokens for sentence in dev], _tags(dev)) if dev else None
             X = [sentence.tokens for sentence in train]
-            tagger.fit(X, _tags(train), dev=dev_pair, hooks=self.hooks(data))
+            tagger.fit(X, _tags(train), dev=dev_pair, unlabelled=unlabelled, hooks=self.hooks(data))
         first = tagger.chains_[0]
         numbers = [place + 1 for place in train[0].origin.columns.others]
         report: TaggingReport = {
@@ -200,33 +219,45 @@ class TaggingTask(FileTask[TaggingSettings]):
             **tagger.fit_.report(),  # type: ignore[typeddict-item]
             "seconds": time.perf_counter() - data.began,
         }
+        if encoder := tagger.encoder_:
+            report["encoder"] = f"{encoder.name}, layer {encoder.layer}"
+        elif prose:
+            report["encoder"] = f"none; {tagger.encoder} tagged {Path(prose).name} for it"
         model = TaggingModel(self, tagger, report)
         if dev:
             report["dev"] = model.score(dev)
         if dev and first.columns:
-            from_words = tagger.chains_[-1].tag([s.columns for s in dev], tagger.scheme_)
-            report["dev_from_words"] = _scores(_tags(dev), from_words, tagger.scheme_)
+            from_words = tagger.chains_[-1].tag(
+                [s.columns for s in dev], tagger.scheme_, cached=True
+            )
+            report["dev_from_words"] = tag_scores(_tags(dev), from_words, tagger.scheme_)
         return model
 
     def load(self, saved: SavedModel) -> TaggingModel:
-        return TaggingModel(self, unpack_tagger(saved), saved.entries["report"])
+        tagger = unpack_tagger(saved).set_params(device=self.settings.device)
+        return TaggingModel(self, tagger, saved.entries["report"])
 
     def learners(self, splits: Splits, flip: float) -> tuple[list[Part], object]:
         """The features are computed once, here, for all the runs."""
         known, gold = _known_values(splits), {split: _tags(splits[split]) for split in splits}
         columns = {split: [sentence.columns for sentence in splits[split]] for split in splits}
         scheme = scheme_of(gold["train"], self.settings.scheme)
+        if self.settings.unlabelled:
+            raise InputError("A study trains on labelled sentences alone; leave out unlabelled.")
+        words = [sentence.words for sentence in splits["train"]]
+        with as_input_error():
+            vectors = ScaledVectors.learned(words, self.settings.new_tagger())
         encoding, X = TagEncoding.learned(
-            columns.pop("train"), len(known.others), scheme, Hooks(track)
+            columns.pop("train"), len(known.others), scheme, Hooks(track), vectors
         )
         encoding.chain(gold["train"], scheme)  # refuses bad tags before any run starts
         scored = {split: (encoding.inputs(columns[split]), gold[split]) for split in columns}
         learner = partial(_learner, self.settings, encoding, (X, gold["train"]), scored, flip)
-        clusters = {split: _sentence_of_tokens(gold[split]) for split in scored}
-        return [Part(learner, clusters=clusters)], None
+        clusters = {split: sentence_of_tokens(gold[split]) for split in scored}
+        return [Part(learner, clusters=clusters)], vectors and vectors.record.checksum
 
     def read_prose(self, path: Path) -> list[TaggingSentence]:
-        return read_prose(path)
+        return read_prose(path, self.segmenter())
 
     def input_key(self, example: TaggingSentence) -> Hashable:
         return tuple(example.words)
@@ -250,6 +281,24 @@ class TaggingTask(FileTask[TaggingSettings]):
 
 def _tags(sentences: Sequence[TaggingSentence]) -> Tags:
     return [sentence.tags for sentence in sentences]
+
+
+def _json_line(sentence: TaggingSentence, has_spans: bool) -> dict[str, Any]:
+    """An entity's `start` and `end` count words. The `offsets` of prose count characters."""
+    words, offsets = sentence.words, sentence.offsets
+    line: dict[str, Any] = {"words": words, "tags": sentence.tags}
+    if offsets:
+        line["offsets"] = offsets
+    if has_spans:
+        line["entities"] = [
+            {"start": a, "end": b, "type": kind, "text": " ".join(words[a:b])}
+            | ({"offsets": [offsets[a][0], offsets[b - 1][1]]} if offsets else {})
+            | {"confidence": round(confidence, 4)}
+            for (a, b, kind), confidence in zip(
+                spans_of(sentence.tags), sentence.confidences, strict=True
+            )
+        ]
+    return line
 
 
 def _known_values(splits: Splits) -> KnownValues:
@@ -276,44 +325,6 @@ def _check_same_tags(known: KnownValues, sentences: Sequence[TaggingSentence]) -
             f"No tag of {origin.file.path if origin else 'these sentences'}, such as {tag!r:.40}, "
             "occurs in training; name the column with --column tag=NUMBER."
         )
-
-
-def _scores(gold: Tags, predicted: Tags, scheme: str | None) -> TagScores:
-    right = right_tokens(gold, predicted)
-    scores = TagScores(
-        accuracy=float(right.mean()),
-        interval=interval(right, _sentence_of_tokens(gold)),
-        sentences=len(gold),
-        tokens=len(right),
-    )
-    if spans := scored_spans(gold, predicted, scheme):
-        whole = entity_scores(*spans)
-        by_type = {kind: _span_scores(part) for kind, part in whole.by_type.items()}
-        return {
-            **scores,
-            **_span_scores(whole),
-            "f1_interval": _f1_interval(*spans),
-            "by_type": by_type,
-        }
-    return scores
-
-
-def _sentence_of_tokens(tags: Tags) -> Ints:
-    return np.repeat(np.arange(len(tags)), list(map(len, tags)))
-
-
-def _span_scores(found: Any) -> SpanScores:
-    return SpanScores(f1=found.f1, precision=found.precision, recall=found.recall, spans=found.true)
-
-
-def _f1_interval(true: Sequence[list[Any]], found: Sequence[list[Any]]) -> list[float]:
-    """Give the percentile bootstrap's 95% interval, from each sentence's spans."""
-    pairs = zip(true, found, strict=True)
-    counts = np.array([(2 * len({*a} & {*b}), len(a) + len(b)) for a, b in pairs]).T
-    rng, n = np.random.default_rng(0), len(true)
-    draws = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
-    sums = np.array([counts @ drawn for drawn in draws])
-    return list(map(float, np.quantile(sums[:, 0] / sums[:, 1].clip(min=1), [0.025, 0.975])))
 
 
 def _learner(

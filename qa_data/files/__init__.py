@@ -14,6 +14,7 @@ from qa_data.files.opening import (
 from qa_data.files.storage import (
     begins_as,
     check_destination,
+    check_page,
     new_file,
     new_folder,
     read_description,
@@ -34,6 +35,7 @@ __all__ = [
     "at_line",
     "begins_as",
     "check_destination",
+    "check_page",
     "decoding",
     "files_under",
     "filled_lines",

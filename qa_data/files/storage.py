@@ -8,6 +8,8 @@ from typing import Any
 from latent_svm import io
 from qa_data.errors import InputError
 
+_MARK = '<meta name="generator" content="latent-svm">'
+
 
 @contextmanager
 def _as_input_error() -> Iterator[None]:
@@ -35,6 +37,12 @@ def check_destination(path: Path, is_ours: Callable[[Path], bool]) -> None:
     """Refuse a place that cannot be written, or holds anything that we did not make."""
     with _as_input_error():
         io.check_destination(path, is_ours)
+
+
+def check_page(path: Path) -> None:
+    """Refuse to write a page over a file that is not one of our pages."""
+    if path.is_file() and _MARK.encode() not in path.read_bytes()[:1000]:
+        raise InputError(f"{path} exists and is not one of our pages; choose another name.")
 
 
 def read_description(file: Path, format: str, newest: int) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from latent_svm.io import SavedModel, State
 from qa_data import InputError, Question
+from qa_data.files import check_page
 from qa_lab.evaluation import Curve, answers_of
 from qa_lab.multiple_choice.answer_files import (
     answer_row,
@@ -19,7 +20,7 @@ from qa_lab.multiple_choice.answerers import answerer_for
 from qa_lab.multiple_choice.choosing import Chooser, evidence_kinds, explanation_of
 from qa_lab.multiple_choice.combined_options import plain_question
 from qa_lab.multiple_choice.indexes import find_again, whereabouts
-from qa_lab.multiple_choice.page import check_page, write_page
+from qa_lab.multiple_choice.page import write_page
 from qa_lab.multiple_choice.weighing import Weighed, all_scores, weigh
 from qa_lab.reports import Choice, Explanation, QuestionReport, QuestionScores
 from qa_lab.tasks import Model, Task

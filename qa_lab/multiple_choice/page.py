@@ -6,20 +6,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from qa_data import InputError, Question
-from qa_data.files import new_file
+from qa_data import Question
+from qa_data.files import check_page, new_file
 from qa_lab.multiple_choice.paragraphs import surroundings
 from qa_lab.reports import Case, Explanation, largest_shares, leading, place, reworded
 from retrieval import Index
 
-_MARK = '<meta name="generator" content="latent-svm">'
-
 Piece = tuple[str, str | None]  # some text and, if it is aligned, "option" or "question"
-
-
-def check_page(path: Path) -> None:
-    if path.is_file() and _MARK.encode() not in path.read_bytes()[:1000]:
-        raise InputError(f"{path} exists and is not one of our pages; choose another name.")
 
 
 def write_page(

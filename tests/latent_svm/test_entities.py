@@ -1,43 +1,88 @@
+"""Entities from raw text: their offsets and their confidences."""
+
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
-from seqeval.metrics import classification_report
 
-from latent_svm.metrics import entity_scores
-from latent_svm.text import spans_of
+import qa_lab
+from latent_svm import Chain, LatentSSVM, Tagger
+from latent_svm.io import read_tagged
+from latent_svm.tagger.entities import STANDARD_CURVE, span_leads
+from latent_svm.text import spans_of, tags_of
+
+SAMPLE = read_tagged(Path(qa_lab.__file__).parent / "sample/names.train.conll")
+X, y = [s.words for s in SAMPLE], [s.tags for s in SAMPLE]
 
 
-@pytest.mark.parametrize("letters", ["BI", "BIES"])
-def test_scores_equal_those_of_seqevals_conlleval_mode(letters):
-    rng = np.random.default_rng(0)
-    tags = ["O", "O", *(f"{letter}-{kind}" for letter in letters for kind in ("PER", "LOC"))]
-    y = [rng.choice(tags, rng.integers(9)).tolist() for _ in range(200)]
-    predicted = [[tag if rng.random() < 0.8 else str(rng.choice(tags)) for tag in s] for s in y]
-    scores, oracle = (
-        entity_scores(y, predicted),
-        classification_report(y, predicted, output_dict=True),
+def test_offsets_index_the_text_as_it_was_passed():
+    text = "\ufeffCafe\u0301 \U0001f469\u200d\U0001f52c shut.\r\n\r\nMaren  Holt flew to Port\r\nIsling."
+    found, nothing = Tagger().fit(X, y).entities([text, " "])
+    assert nothing == []
+    assert [(e.type, e.start, e.text) for e in found[-2:]] == [
+        ("PER", text.index("Maren"), "Maren  Holt"),
+        ("LOC", text.index("Port"), "Port\r\nIsling"),
+    ]
+    assert all(text[e.start : e.end] == e.text and 0 < e.confidence < 1 for e in found)
+
+
+def test_words_are_cut_as_in_training(tmp_path):
+    names = ["Bakker", "Smit", "Visser", "Mulder", "Bos", "Vos", "Dekker", "Kok"]
+    words = [["Toen", verb, "dhr.", name, "niet", "."] for name in names for verb in ("at", "kwam")]
+    Tagger().fit(words, [["O", "O", "B-PER", "I-PER", "O", "O"]] * 16).save(tmp_path / "m")
+    [found] = Tagger.load(tmp_path / "m").entities(
+        ["Toen at dhr. Smit niet. Toen kwam dhr. Bos niet."]
     )
-    for name, own in {**scores.by_type, "micro avg": scores}.items():
-        assert (own.precision, own.recall, own.f1, own.true) == pytest.approx(
-            tuple(oracle[name].values())
-        )
-    assert entity_scores([spans_of(s) for s in y], predicted) == scores
-    assert f"{100 * scores.f1:.2f}" in str(scores).splitlines()[-1]
+    assert [entity.text for entity in found] == ["dhr. Smit", "dhr. Bos"]
 
 
-def test_a_type_that_one_side_lacks_scores_zero():
-    scores = entity_scores([["B-PER", "O"], []], [["O", "B-LOC"], []])
-    assert [(s.true, s.predicted, s.f1) for s in scores.by_type.values()] == [(0, 1, 0), (1, 0, 0)]
+def test_what_has_no_entities_is_refused():
+    with pytest.raises(ValueError, match="list of strings"):
+        Tagger().fit(X[:5], y[:5]).entities("Maren Holt")
+    with pytest.raises(ValueError, match="mark no spans"):
+        Tagger().fit([["a", "crab"]], [["DET", "NOUN"]]).entities(["a crab"])
 
 
-@pytest.mark.parametrize(
-    ("y", "predicted", "says"),
-    [
-        ([["O"]], [], "y has 1 sentences but predicted has 0"),
-        ([["O"]], [["O", "O"]], r"y\[0\] has 1 tags"),
-        (["O"], ["O"], r"y\[0\] is a string"),
-        ([["NOUN"]], [["O"]], r"y\[0\] cannot be scored"),
-    ],
-)
-def test_bad_input(y, predicted, says):
-    with pytest.raises(ValueError, match=says):
-        entity_scores(y, predicted)
+@pytest.mark.parametrize("scheme", ["BIOES", "BIO"])
+def test_a_lead_is_over_the_best_sequence_without_the_span(scheme):
+    rng = np.random.default_rng(0)
+    rows = list(rng.normal(size=(12, 3, 5)))
+    spans = [[(0, 3, "A")], [(0, 1, "A"), (1, 3, "B")], [(0, 3, "B")], [(1, 2, "B")]] * 3
+    svm = LatentSSVM(Chain(scheme=scheme)).fit(rows, [tags_of(s, 3, scheme) for s in spans])
+    new = list(rng.normal(size=(30, 3, 5)))
+    found = list(span_leads(svm, new, svm.predict(new)))
+    assert sum(map(len, found)) > 20
+    for leads, ranked in zip(found, svm.predict_n_best(new, 1000), strict=True):
+        for span, lead in leads.items():
+            rival = max(score for tags, score in ranked if span not in spans_of(tags))
+            assert lead == pytest.approx(ranked[0][1] - rival)
+
+
+def guesswork(count, seed):
+    """Each sentence has one name, which is a person's 7 times in 10, whatever its words."""
+    rng = np.random.default_rng(seed)
+    words = [["we", "saw", "Bo", f"w{rng.integers(9999)}", "."] for _ in range(count)]
+    kinds = np.where(rng.random(count) < 0.7, "B-PER", "B-LOC").tolist()
+    return words, [["O", "O", kind, "O", "O"] for kind in kinds]
+
+
+@pytest.mark.parametrize("way", ["held out", "dev", "one C", "learner"])
+def test_confidence_is_the_share_that_is_right(way, tmp_path):
+    words, tags = guesswork(2000, 0)
+    dev = [["so", *s] for s in words[:300]], [["O", *s] for s in guesswork(300, 1)[1]]
+    tagger = Tagger(0.1) if way == "one C" else Tagger()
+    if way == "learner":
+        tagger.learner(words, tags).converge(np.ones(2000))
+    else:
+        tagger.fit(words, tags, dev=dev if way == "dev" else None)
+    texts = [f"we saw Bo x{k} ." for k in range(50)]
+    found = tagger.entities(texts)
+    assert np.mean([entity.confidence for [entity] in found]) == pytest.approx(0.7, abs=0.07)
+    tagger.save(tmp_path / "m")
+    assert Tagger.load(tmp_path / "m").entities(texts) == found
+    assert pickle.loads(pickle.dumps(tagger)).entities(texts) == found
+
+
+def test_too_few_sentences_take_the_standard_curve():
+    assert Tagger().fit(X[:9], y[:9]).chains_[0].curve.get() is STANDARD_CURVE

@@ -12,6 +12,7 @@ from latent_svm.parts.labels import Labels, one_for_each_part
 from latent_svm.parts.packing import UNKNOWN
 
 _LARGEST_LEAD = 1e6  # stands for infinity, where only one label is legal
+_PULL = 2.0  # the precision of a normal prior on each of the curve's parameters
 
 
 def fit_calibration(max_marginals: list[Floats], labels: Labels, classes: Array) -> Floats:
@@ -22,32 +23,43 @@ def fit_calibration(max_marginals: list[Floats], labels: Labels, classes: Array)
     scores, truth = scores[codes != UNKNOWN], labels.distinct[codes[codes != UNKNOWN]]
     if not len(truth):
         raise ValueError("y holds no label to calibrate on.")
-    return _fit_curve(_leads(scores), classes[scores.argmax(axis=1)] == truth)
+    return fit_curve(leads(scores), classes[scores.argmax(axis=1)] == truth)
 
 
-def _leads(max_marginals: Floats) -> Floats:
+def leads(max_marginals: Floats) -> Floats:
     """Return, for each position, the best label's score less the second best's."""
     second, best = np.sort(max_marginals, axis=1)[:, -2:].T
     return np.asarray(np.minimum(best - second, _LARGEST_LEAD))
 
 
-def _fit_curve(lead: Floats, right: Mask) -> Floats:
-    """Fit the logistic curve. Platt's soft targets keep it finite if all labels are right."""
+def fit_curve(lead: Floats, right: Mask, prior: Floats | None = None) -> Floats:
+    """Fit the logistic curve. Platt's soft targets keep it finite if all labels are right.
+
+    With few leads, the curve stays near the `prior` one.
+    """
+    usual, pull = (np.zeros(3), 0.0) if prior is None else (prior, _PULL / len(lead))
     hits, misses = right.sum(), (~right).sum()
     target, terms = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2)), _terms(lead)
 
     def loss_and_gradient(curve: Floats) -> tuple[float, Floats]:
         z = terms @ curve
         loss = -np.mean(target * log_expit(z) + (1 - target) * log_expit(-z))
-        return float(loss), (expit(z) - target) @ terms / len(z)
+        away = curve - usual
+        gradient = (expit(z) - target) @ terms / len(z) + pull * away
+        return float(loss + pull * away @ away / 2), gradient
 
     rising = [(None, None), (0, None), (0, None)]
-    return np.asarray(minimize(loss_and_gradient, np.zeros(3), jac=True, bounds=rising).x)
+    return np.asarray(minimize(loss_and_gradient, usual, jac=True, bounds=rising).x)
 
 
 def probability(max_marginals: Floats, curve: Floats) -> Floats:
     """Return, for each position of a sentence, the probability that its best label is right."""
-    return np.asarray(expit(_terms(_leads(max_marginals)) @ curve))
+    return curve_at(leads(max_marginals), curve)
+
+
+def curve_at(lead: Floats, curve: Floats) -> Floats:
+    """Return the probability that goes with each lead."""
+    return np.asarray(expit(_terms(lead) @ curve))
 
 
 def _terms(lead: Floats) -> Floats:

@@ -1,0 +1,148 @@
+"""Checking a tagger's data, and training its chains with their curves of confidence."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from latent_svm.estimator import LatentSSVM
+from latent_svm.io.repeats import check_held_out
+from latent_svm.kernels.arrays import Array, Floats
+from latent_svm.tagger.deferred import Deferred
+from latent_svm.tagger.encoding import (
+    Columns,
+    KnownValues,
+    TagEncoding,
+    Tags,
+    TrainedChain,
+    columns_of,
+    in_scheme,
+    scheme_of,
+    tags_for,
+)
+from latent_svm.tagger.entities import STANDARD_CURVE, fitted_curve
+from latent_svm.tagger.scores import main_score
+from latent_svm.tagger.vectors import ScaledVectors
+from latent_svm.tuning import Hooks, TunedFit, TuningData, fit_best_c, held_out_by, svm_for
+from latent_svm.tuning.search import FEWEST_TO_HOLD_OUT
+
+Split = tuple[list[Columns], Tags]
+
+
+@dataclass(frozen=True)
+class TaggedData:
+    """Checked sentences and tags. Those of `taught` were tagged by another tagger."""
+
+    splits: Mapping[str, Split]
+    known: KnownValues
+    scheme: str | None
+    taught: Split = ([], [])
+
+    @classmethod
+    def checked(cls, tagger: Any, **given: Any) -> Self:
+        """Check train, and that the other splits are like it but do not repeat it."""
+        splits = {}
+        for split, pair in given.items():
+            if pair is None:
+                continue
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise ValueError(f"{split} must be a pair (X, y).")
+            owner = "" if split == "train" else f"{split}'s "
+            sentences = columns_of(pair[0], f"{owner}X")
+            splits[split] = sentences, tags_for(sentences, pair[1], tagger.missing, f"{owner}y")
+        known = KnownValues.of(*splits["train"])
+        for split, (sentences, y) in list(splits.items())[1:]:
+            known.check_tags(y, split)
+            if not known.are_in(sentences):
+                raise ValueError(f"{split} lacks the values that X has besides the words.")
+        check_held_out({split: _keys(sentences) for split, (sentences, _) in splits.items()})
+        return cls(splits, known, scheme_of(splits["train"][1], tagger.scheme))
+
+    @property
+    def words(self) -> list[Sequence[str]]:
+        """The words of each training sentence."""
+        return [words for words, *_ in self.splits["train"][0]]
+
+    def taught_by(self, teacher: TrainedChain, unlabelled: Sequence[Columns]) -> Self:
+        """Add these sentences with the teacher's tags, except any that a split has already."""
+        labelled = {key for sentences, _ in self.splits.values() for key in _keys(sentences)}
+        keys = dict.fromkeys(_keys(unlabelled))
+        new: list[Columns] = [[key] for key in keys if key and key not in labelled]
+        if not new:
+            raise ValueError("The unlabelled text has no sentence that the labelled data lacks.")
+        return replace(self, taught=(new, teacher.tag(new, self.scheme, cached=True)))
+
+
+def fit_chains(
+    tagger: Any, data: TaggedData, vectors: ScaledVectors | None, hooks: Hooks
+) -> tuple[TunedFit, list[TrainedChain]]:
+    """Train a chain on all columns and, if there are several, another on the words alone."""
+    columns = len(data.known.others)
+    fit, chain, score = _fit_chain(tagger, data, columns, vectors, tagger.C, hooks)
+    if not columns:
+        return fit, [chain]
+    their_fit, from_words, their_score = _fit_chain(tagger, data, 0, vectors, fit.svm.C, hooks)
+    if "dev" in data.splits and their_score >= score:
+        return replace(their_fit, tuning=fit.tuning), [from_words]
+    return fit, [chain, from_words]
+
+
+def _fit_chain(
+    tagger: Any, data: TaggedData, columns: int, vectors: ScaledVectors | None, C: Any, hooks: Hooks
+) -> tuple[TunedFit, TrainedChain, float]:
+    """Train a chain on the words and so many other columns. Its score is NaN without dev."""
+    (labelled, gold), scheme = data.splits["train"], data.scheme
+    sentences, gold = [*labelled, *data.taught[0]], [*gold, *data.taught[1]]
+    encoding, X = TagEncoding.learned(sentences, columns, scheme, hooks, vectors)
+    learned = encoding.learned_scheme(gold)
+    y, dev = in_scheme(gold, learned), None
+    if "dev" in data.splits:
+        dev = encoding.inputs(data.splits["dev"][0]), in_scheme(data.splits["dev"][1], learned)
+    judged = {}  # for each C, its fit and the sentences that were held out of it
+
+    def score(svm: LatentSSVM, rows: Array | None) -> float:
+        if rows is not None:
+            inputs, tags = [X[i] for i in rows], [gold[i] for i in rows]
+        elif dev is not None:
+            inputs, tags = dev[0], list(data.splits["dev"][1])
+        if all(tag is None for sentence in tags for tag in sentence):
+            raise ValueError("The sentences held out to choose C have no tags; give dev.")
+        judged[svm.C] = copy.copy(svm), inputs, tags
+        return main_score(tags, in_scheme(svm.predict(inputs), scheme), scheme)
+
+    svm = svm_for(tagger, encoding.chain(y, learned), C)
+    fit = fit_best_c(svm, C, TuningData(X, y, dev, score, _keys(labelled)), hooks)
+    on_dev = np.nan if dev is None else score(fit.svm, None)
+    if fit.svm.C in judged:
+        curve = Deferred(job=partial(fitted_curve, *judged[fit.svm.C]))
+    else:
+        curve = curve_by_refitting(svm.set_params(C=fit.svm.C), X, y, labelled)
+    chain = TrainedChain.compacted(fit.svm, encoding, curve)
+    return replace(fit, svm=chain.svm), chain, on_dev
+
+
+def curve_by_refitting(
+    svm: LatentSSVM, X: Any, y: Tags, labelled: Sequence[Columns]
+) -> Deferred[Floats]:
+    """Calibrate by one more fit, with a tenth of the `labelled` sentences held out.
+
+    They are the first of X. If they are too few for that, the curve is the standard one.
+    """
+
+    def refit() -> Floats:
+        keys = _keys(labelled)
+        if len(set(keys)) < FEWEST_TO_HOLD_OUT:
+            return STANDARD_CURVE
+        rows, weights = np.flatnonzero(held_out_by(keys)), np.ones(len(y))
+        weights[rows] = 0
+        fitted = copy.copy(svm).set_params(warm_start=False).fit(X, y, weights)
+        return fitted_curve(fitted, [X[i] for i in rows], [y[i] for i in rows])
+
+    return Deferred(job=refit)
+
+
+def _keys(sentences: Sequence[Columns]) -> list[tuple[str, ...]]:
+    return [tuple(words) for words, *_ in sentences]
