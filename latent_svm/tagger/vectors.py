@@ -12,7 +12,7 @@ from latent_svm.kernels.arrays import Array
 from latent_svm.pretrained import WordEncoder
 from latent_svm.pretrained.folders import checksum_of_files
 
-_NORM = 3.0  # of a typical word's scaled vector
+_NORM = 2.0  # of a typical word's scaled vector
 _LARGEST = 50.0  # of one entry; a chain keeps values below 100 in 32 bits
 
 Sentences = Sequence[Sequence[str]]

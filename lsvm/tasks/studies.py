@@ -19,7 +19,8 @@ from qa_lab.tasks import CurriculumSettings, DataPaths, curriculum_of, protocol_
 _NOT_IN_KEY = (
     "seed", "n_jobs", "device", "abstain_below", "answer_format", "columns", "sheet", "curriculum",
     "protocol", "pace", "steps", "batch", "beta", "iw", "exact", "leave_out", "features", "parser",
-    "encoder", "vectors", "cross_encoder", "sentence_vectors", "reader", "within", "warm_up", "restarts",
+    "vectors", "cross_encoder", "sentence_vectors", "reader", "within", "warm_up", "restarts",
+    "encoder",
 )  # fmt: skip
 
 

@@ -97,7 +97,7 @@ def test_the_fitted_tagger_scores_as_the_chain_that_was_trained(folder):
     learner = tagger.learner(X[:20], y[:20], dev=(X[20:], y[20:]))
     learner.converge(np.ones(20))
     assert tagger.predict(X[20:]) == learner.predict("dev") != y[20:]
-    assert tagger.predict(X[20:21] + [[]]) == [*learner.predict("dev")[:1], []]
+    assert tagger.predict([X[20], []]) == [*learner.predict("dev")[:1], []]
 
 
 def test_a_saved_tagger_takes_only_its_own_encoder(folder, tmp_path):
@@ -114,6 +114,21 @@ def test_a_saved_tagger_takes_only_its_own_encoder(folder, tmp_path):
         Tagger.load(saved)
     with pytest.raises(ValueError, match="and not with some/other"):
         loaded.set_params(encoder="some/other").predict(X)
+
+
+def test_a_taught_tagger_learns_unlabelled_words_and_needs_no_encoder(folder, tmp_path):
+    texts = [" ".join(sentence) for sentence in X[40:]]
+    taught = Tagger(encoder=folder).fit(X[:40], y[:40], unlabelled=[*texts, ["Zork", "ran"]])
+    taught.save(tmp_path / "m")
+    shutil.rmtree(folder)
+    assert taught.encoder_ is None and taught.tuning_.on == "4 held out of train"
+    assert Tagger.load(tmp_path / "m").predict(X) == taught.predict(X)
+    alone = Tagger().fit(X[:40], y[:40])
+    assert len(taught.chains_[0].svm.model_.vocabulary_) > len(
+        alone.chains_[0].svm.model_.vocabulary_
+    )
+    with pytest.raises(ValueError, match="with an encoder; name one"):
+        Tagger().fit(X, y, unlabelled=texts)
 
 
 def test_bad_choices_are_refused(folder):

@@ -17,7 +17,8 @@ X, y = [s.words for s in SAMPLE], [s.tags for s in SAMPLE]
 
 
 def test_offsets_index_the_text_as_it_was_passed():
-    text = "\ufeffCafe\u0301 \U0001f469\u200d\U0001f52c shut.\r\n\r\nMaren  Holt flew to Port\r\nIsling."
+    text = "\ufeffCafe\u0301 \U0001f469\u200d\U0001f52c shut.\r\n\r\n"
+    text += "Maren  Holt flew to Port\r\nIsling."
     found, nothing = Tagger().fit(X, y).entities([text, " "])
     assert nothing == []
     assert [(e.type, e.start, e.text) for e in found[-2:]] == [
