@@ -141,7 +141,9 @@ def test_prose(model, lsvm, refused, tmp_path, capsys):
     assert main(["predict", str(model), str(path), "--text"]) == 0
     first, second = map(json.loads, capsys.readouterr().out.splitlines())
     assert first["tags"] == ["O", "B-PER", "O", "O", "B-LOC", "O"]
-    assert first["entities"][1] == {"start": 4, "end": 5, "type": "LOC", "text": "Skerrow"}
+    assert 0.5 < first["entities"][1].pop("confidence") < 1
+    place = {"start": 4, "end": 5, "offsets": [18, 25]}
+    assert first["entities"][1] == place | {"type": "LOC", "text": "Skerrow"}
     assert second["words"] == ["It", "rained", "."]
     lsvm("predict", model, path, "--text", "--out", out)
     assert [s.tags for s in read_conll(out)] == [first["tags"], second["tags"]]
