@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import cache
 from numbers import Real
 from os import PathLike
@@ -22,7 +23,8 @@ from latent_svm.io.model_folders import (
 from latent_svm.io.repeats import check_held_out
 from latent_svm.kernels.arrays import Array
 from latent_svm.models.tree import Tree
-from latent_svm.parser.own_tags import OwnTags, check_own_tags
+from latent_svm.parser.front_end import FrontEnd, check_front_end
+from latent_svm.parser.projections import Projections
 from latent_svm.parser.raw_text import TextParse
 from latent_svm.parser.trees import (
     MOST_WORDS,
@@ -33,13 +35,7 @@ from latent_svm.parser.trees import (
     lacks_tags,
     right_arcs,
 )
-from latent_svm.segmenter import (
-    Segmenter,
-    TextSentence,
-    checked_texts,
-    pack_segmenter,
-    unpack_segmenter,
-)
+from latent_svm.segmenter import TextSentence, checked_texts
 from latent_svm.text import ArcFeatures
 from latent_svm.tuning import (
     Hooks,
@@ -63,8 +59,7 @@ class _OtherSteps(NamedTuple):
     """What a parser learns besides the heads."""
 
     labeller: Labeller
-    own_tags: OwnTags
-    segmenter: Segmenter
+    front_end: FrontEnd
     tags: frozenset[str]
     seconds: dict[str, float]
 
@@ -85,6 +80,8 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         by the share of right heads.
     relation_C : float, default=0.1
         That of the relations.
+    encoder, layer, device
+        As for `Tagger`. The encoder's vectors serve the tags, the heads and the relations.
     decoder : {"auto", "eisner", "chu-liu-edmonds"}, default="auto"
         Eisner's algorithm allows no arcs that cross. "auto" takes it unless more than 2% of the
         training arcs do.
@@ -118,8 +115,8 @@ class Parser(BaseEstimator):  # type: ignore[misc]
     fit_: TunedFit  # of the heads
     labeller_: Labeller
     tags_: frozenset[str]  # that training saw
-    own_tags_: OwnTags | None  # a parser that 0.2.0 stored has none
-    segmenter_: Segmenter
+    front_end_: FrontEnd | None  # a parser that 0.2.0 stored has none
+    projections_: Projections | None  # of an encoder's vectors
     seconds_: dict[str, float]  # that training spent on each step after the heads
 
     def __init__(
@@ -127,6 +124,9 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         C: float | Sequence[float] = 0.01,
         *,
         relation_C: float = 0.1,
+        encoder: str | PathLike[str] | None = None,
+        layer: int | None = None,
+        device: str = "auto",
         decoder: str = "auto",
         candidates: int = 10,
         hash_size: int | None = None,
@@ -137,6 +137,9 @@ class Parser(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.C = C
         self.relation_C = relation_C
+        self.encoder = encoder
+        self.layer = layer
+        self.device = device
         self.decoder = decoder
         self.candidates = candidates
         self.hash_size = hash_size
@@ -178,8 +181,8 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         """
         _refuse_y(y)
         splits = self._checked(train=X, dev=dev)
-        features, fit = self._fit_heads(splits, hooks or Hooks())
-        self._keep(features, fit, self._fit_others(splits["train"], hooks or Hooks()))
+        arcs, fit = self._fit_heads(splits, hooks or Hooks())
+        self._keep(arcs, fit, self._fit_others(splits["train"], arcs, hooks or Hooks()))
         return self
 
     def _checked(self, **given: Any) -> dict[str, list[Any]]:
@@ -198,7 +201,7 @@ class Parser(BaseEstimator):  # type: ignore[misc]
 
     def _fit_heads(
         self, splits: dict[str, list[Any]], hooks: Hooks
-    ) -> tuple[ArcFeatures, TunedFit]:
+    ) -> tuple[TrainingArcs, TunedFit]:
         train = splits["train"]
         arcs = TrainingArcs.of(self, train)
         dev = arcs.to_score(splits["dev"]) if "dev" in splits else None
@@ -208,19 +211,18 @@ class Parser(BaseEstimator):  # type: ignore[misc]
             return svm.score(*(dev or arcs.to_score(held)))
 
         data = TuningData(arcs.X, arcs.y, dev, score, _keys(train))
-        return arcs.features, fit_best_c(svm_for(self, arcs.tree), self.C, data, hooks)
+        return arcs, fit_best_c(svm_for(self, arcs.tree), self.C, data, hooks)
 
-    def _fit_others(self, train: Sequence[Any], hooks: Hooks) -> _OtherSteps:
+    def _fit_others(self, train: Sequence[Any], arcs: TrainingArcs, hooks: Hooks) -> _OtherSteps:
         began = time.perf_counter()
-        labeller, labelled = Labeller.trained(self, train), time.perf_counter()
-        own_tags = OwnTags.trained(self, train, hooks)
-        segmenter = Segmenter.learned(sentence.words for sentence in train)
+        labeller = Labeller.trained(self, train, arcs.relation_vectors(train))
+        labelled, front_end = time.perf_counter(), FrontEnd.trained(self, train, hooks)
         seconds = {"relations": labelled - began, "words and tags": time.perf_counter() - labelled}
-        return _OtherSteps(labeller, own_tags, segmenter, _tags_in(train), seconds)
+        return _OtherSteps(labeller, front_end, _tags_in(train), seconds)
 
-    def _keep(self, features: ArcFeatures, fit: TunedFit, others: _OtherSteps) -> None:
-        self.features_, self.fit_ = features, fit
-        self.labeller_, self.own_tags_, self.segmenter_, self.tags_, self.seconds_ = others
+    def _keep(self, arcs: TrainingArcs, fit: TunedFit, others: _OtherSteps) -> None:
+        self.features_, self.projections_, self.fit_ = arcs.features, arcs.projections, fit
+        self.labeller_, self.front_end_, self.tags_, self.seconds_ = others
 
     def learner(self, X: Any, *, dev: Any = None, test: Any = None) -> OuterLearner:
         """Bind the data for ``curricula.train``, which leaves this parser fitted.
@@ -242,13 +244,12 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         """
         splits = self._checked(train=X, dev=dev, test=test)
         train = splits.pop("train")
-        arcs, rest = TrainingArcs.of(self, train), cache(lambda: self._fit_others(train, Hooks()))
+        arcs = TrainingArcs.of(self, train)
+        rest = cache(lambda: self._fit_others(train, arcs, Hooks()))
         others = {split: arcs.to_score(sentences) for split, sentences in splits.items()}
         svm = svm_for(self, arcs.tree)
         inner = svm.learner(arcs.X, arcs.y, dev=others.get("dev"), test=others.get("test"))
-        return OuterLearner(
-            inner, self, lambda svm: self._keep(arcs.features, TunedFit(svm), rest())
-        )
+        return OuterLearner(inner, self, lambda svm: self._keep(arcs, TunedFit(svm), rest()))
 
     def predict(self, X: Any, *, hooks: Hooks | None = None) -> list[ParsedSentence]:
         """Parse each sentence. Only its ``words`` and ``tags`` are looked at.
@@ -272,24 +273,34 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         parses: list[ParsedSentence] = []
         starts = range(0, len(sentences), _BATCH)
         for start in (hooks or Hooks()).track(starts, len(starts), "Parsing"):
-            batch = self._tagged(sentences[start : start + _BATCH])
-            trees = [h.tolist() for h in self.fit_.svm.predict(self.features_.transform(batch))]
-            parses += map(with_tree, batch, trees, self.labeller_.label(batch, trees))
+            parses += self._parsed(sentences[start : start + _BATCH])
         return parses
 
-    def _tagged(self, sentences: list[Any]) -> list[Any]:
-        if not (untagged := [list(s.words) for s in sentences if lacks_tags(s)]):
-            return sentences
-        tags = iter(self._own_tags().tag(untagged))
-        return [with_tags(s, next(tags)) if lacks_tags(s) else s for s in sentences]
+    def _parsed(self, batch: list[Any]) -> list[ParsedSentence]:
+        vectors, of_relations = None, None
+        if encoder := self.front_end_ and self.front_end_.encoder:
+            encoder.open(self)
+            vectors = encoder.of([sentence.words for sentence in batch], cached=False)
+        if untagged := [k for k, sentence in enumerate(batch) if lacks_tags(sentence)]:
+            words = [list(batch[k].words) for k in untagged]
+            tags = self._front_end().tag(words, vectors and [vectors[k] for k in untagged])
+            for k, own in zip(untagged, tags, strict=True):
+                batch[k] = with_tags(batch[k], own)
+        X = self.features_.transform(batch)
+        if self.projections_ and vectors:
+            X = self.projections_.with_products(X, vectors)
+        trees = [heads.tolist() for heads in self.fit_.svm.predict(X)]
+        if self.projections_ and vectors:
+            of_relations = list(map(self.projections_.for_relations, vectors, trees))
+        return list(map(with_tree, batch, trees, self.labeller_.label(batch, trees, of_relations)))
 
-    def _own_tags(self) -> OwnTags:
-        if self.own_tags_ is None:
+    def _front_end(self) -> FrontEnd:
+        if self.front_end_ is None:
             raise ValueError(
                 "This parser was stored by release 0.2.0 and has no tagger, so it reads only words "
                 "with their part-of-speech tags; give those, as in CoNLL-U, or train it again."
             )
-        return self.own_tags_
+        return self.front_end_
 
     def parse(self, texts: Any, *, hooks: Hooks | None = None) -> list[list[TextParse]]:
         """Cut each text into sentences and words, tag them and parse them.
@@ -309,8 +320,8 @@ class Parser(BaseEstimator):  # type: ignore[misc]
             spell them, as "de" and "el" of "del", share that token's.
         """
         check_is_fitted(self, "labeller_")
-        self._own_tags()
-        cut = [self.segmenter_.split(text, MOST_WORDS) for text in checked_texts(texts)]
+        segmenter = self._front_end().segmenter
+        cut = [segmenter.split(text, MOST_WORDS) for text in checked_texts(texts)]
         parses = iter(self.predict([s.words for sentences in cut for s in sentences], hooks=hooks))
 
         def parsed(sentence: TextSentence, tree: Any) -> TextParse:
@@ -349,13 +360,21 @@ class Parser(BaseEstimator):  # type: ignore[misc]
         save_as_model(folder, "parsing", self.fit_.report(), *pack_parser(self))
 
     @classmethod
-    def load(cls, folder: str | PathLike[str]) -> Self:
+    def load(
+        cls,
+        folder: str | PathLike[str],
+        *,
+        encoder: str | PathLike[str] | None = None,
+        device: str = "auto",
+    ) -> Self:
         """Read what `save` or ``lsvm train parsing`` wrote.
 
         Parameters
         ----------
         folder : path
             The saved parser.
+        encoder, device
+            As for `Tagger.load`.
 
         Returns
         -------
@@ -363,7 +382,18 @@ class Parser(BaseEstimator):  # type: ignore[misc]
             The fitted estimator.
         """
         with opened_model(folder, "parsing", check_parser) as saved:
-            return cast(Self, unpack_parser(saved, cls))
+            parser = unpack_parser(saved, cls)
+        open_encoder(parser, encoder, device)
+        return cast(Self, parser)
+
+
+def open_encoder(parser: Parser, encoder: str | PathLike[str] | None, device: str) -> None:
+    """Find a loaded parser's encoder, if it has one, where it was or else at `encoder`."""
+    parser.set_params(encoder=encoder or parser.encoder, device=device)
+    if vectors := parser.front_end_ and parser.front_end_.encoder:
+        vectors.open(parser)
+    elif encoder:
+        raise ValueError("This parser was trained with no encoder; leave that out.")
 
 
 def _refuse_y(y: Any) -> None:
@@ -395,16 +425,21 @@ def pack_parser(parser: Parser) -> State:
         if svm is not None:
             estimators[name], packed = pack_estimator(svm, f"{name}.")
             arrays |= packed
+    parameters = stored_parameters(parser) | {"encoder": None, "layer": None, "device": "auto"}
+    if encoder := parser.front_end_ and parser.front_end_.encoder:
+        parameters |= {"encoder": encoder.record.name, "layer": encoder.record.layer}
     entries = {
-        "parameters": stored_parameters(parser) | {"candidates": int(parser.features_.candidates)},
+        "parameters": parameters | {"candidates": int(parser.features_.candidates)},
         "tags": sorted(parser.tags_),
         "estimators": estimators,
         "relations": {"root": labeller.root, "commonest": labeller.commonest},
     }
-    if parser.own_tags_ is not None:
-        for more, their_arrays in (parser.own_tags_.packed(), pack_segmenter(parser.segmenter_)):
-            entries |= more
-            arrays |= their_arrays
+    if parser.front_end_ is not None:
+        entry, packed = parser.front_end_.packed()
+        entries |= entry
+        arrays |= packed
+    if parser.projections_ is not None:
+        arrays |= {f"projections.{name}": a for name, a in vars(parser.projections_).items()}
     return entries, arrays
 
 
@@ -415,11 +450,15 @@ def unpack_parser(saved: SavedModel, kind: type[Parser] = Parser) -> Parser:
     svms = {name: _svm(saved, name) for name in saved.entries["estimators"]}
     parser.features_ = features = ArcFeatures(parser.candidates, parser.hash_size)
     features.counts_, features.hash_size_ = saved.arrays["counts"], len(svms["heads"].coef_)
+    parser.projections_ = None
+    if "projections" in saved.prefixes:
+        parts = (saved.arrays[f"projections.{part.name}"] for part in fields(Projections))
+        parser.projections_ = Projections(*parts)
+        features.hash_size_ -= parser.projections_.width
     parser.fit_ = TunedFit.restored(svms["heads"], saved.entries["report"])
     parser.labeller_ = Labeller(svms.get("relations"), **saved.entries["relations"])
     parser.tags_ = frozenset(saved.entries["tags"])
-    parser.own_tags_ = OwnTags.unpacked(saved) if "own_tags" in saved.entries else None
-    parser.segmenter_ = unpack_segmenter(saved)
+    parser.front_end_ = FrontEnd.unpacked(saved) if "front_end" in saved.entries else None
     return parser
 
 
@@ -433,9 +472,9 @@ def check_parser(saved: SavedModel) -> None:
     if saved.task != "parsing":
         return
     entries = saved.entries
-    parts = saved.prefixes - {"tagger", "segmenter"}
+    parts = saved.prefixes - {"tagger", "projections"}
     need(set(entries["estimators"]) == parts, "its estimators do not match its arrays")
-    check_own_tags(saved)
+    check_front_end(saved)
     need(type(_svm(saved, "heads").model_) is Tree, "its estimator of heads is no Tree")
     names = [*entries["relations"].values(), *entries["tags"]]
     need(all(isinstance(name, str) for name in names), "its relations or tags are not text")

@@ -15,12 +15,16 @@ import numpy as np
 
 from latent_svm.estimator import LatentSSVM
 from latent_svm.io.conll import Sentence
-from latent_svm.kernels.arrays import Mask
+from latent_svm.kernels.arrays import Array, Mask
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.tree import Tree
+from latent_svm.parser.projections import Projections
+from latent_svm.tagger import ScaledVectors
 from latent_svm.text import ArcFeatures, dependents_of, projective_heads, relation_features
 from latent_svm.text.heads import node_in_cycle
 from latent_svm.tuning import svm_for
+
+Vectors = Sequence[Array] | None  # for each sentence a row a word, if there is an encoder
 
 MOST_WORDS = 2000  # in a sentence
 DECODERS = ("auto", "eisner", "chu-liu-edmonds")
@@ -119,6 +123,8 @@ class TrainingArcs:
     features: ArcFeatures
     X: list[Any]
     y: list[list[int]]
+    encoder: ScaledVectors | None = None
+    projections: Projections | None = None
 
     @classmethod
     def of(cls, parser: Any, sentences: Sequence[Any]) -> Self:
@@ -130,11 +136,31 @@ class TrainingArcs:
         )
         y = [projective_heads(s.heads) if projective else list(s.heads) for s in sentences]
         features = ArcFeatures(parser.candidates, parser.hash_size)
-        return cls(Tree(projective), features, features.fit_transform(sentences, y), y)
+        X, texts = features.fit_transform(sentences, y), [s.words for s in sentences]
+        if (encoder := ScaledVectors.learned(texts, parser)) is None:
+            return cls(Tree(projective), features, X, y)
+        vectors = encoder.of(texts, cached=True)
+        projections = Projections.learned(vectors, X, y)
+        X = projections.with_products(X, vectors)
+        return cls(Tree(projective), features, X, y, encoder, projections)
 
     def to_score(self, sentences: Sequence[Any]) -> tuple[Any, Any]:
         """Give X and y for other sentences, whose candidates are chosen without their heads."""
-        return self.features.transform(sentences), [sentence.heads for sentence in sentences]
+        X = self.features.transform(sentences)
+        if self.projections:
+            X = self.projections.with_products(X, self._vectors(sentences))
+        return X, [sentence.heads for sentence in sentences]
+
+    def relation_vectors(self, sentences: Sequence[Any]) -> list[Array] | None:
+        """Give what a `Labeller` learns from besides the templates, if there is an encoder."""
+        if self.projections is None:
+            return None
+        trees = [sentence.heads for sentence in sentences]
+        return list(map(self.projections.for_relations, self._vectors(sentences), trees))
+
+    def _vectors(self, sentences: Sequence[Any]) -> list[Array]:
+        assert self.encoder is not None
+        return self.encoder.of([sentence.words for sentence in sentences], cached=True)
 
 
 @dataclass(frozen=True)
@@ -146,10 +172,12 @@ class Labeller:
     commonest: str
 
     @classmethod
-    def trained(cls, parser: Any, sentences: Sequence[Any]) -> Self:
+    def trained(cls, parser: Any, sentences: Sequence[Any], vectors: Vectors) -> Self:
         X, y = [], []
-        for sentence in sentences:
-            for siblings, rows in _chains(sentence, sentence.heads):
+        for k, sentence in enumerate(sentences):
+            for siblings, rows in _chains(
+                sentence, sentence.heads, vectors[k] if vectors else None
+            ):
                 names = [sentence.relations[word - 1] for word in siblings]
                 X.append([r for r, name in zip(rows, names, strict=True) if name not in UNNAMED])
                 y.append([name for name in names if name not in UNNAMED])
@@ -167,13 +195,15 @@ class Labeller:
             max(others, key=others.__getitem__, default="dep"),
         )
 
-    def label(self, sentences: Sequence[Any], trees: Sequence[list[int]]) -> list[list[str]]:
+    def label(
+        self, sentences: Sequence[Any], trees: Sequence[list[int]], vectors: Vectors
+    ) -> list[list[str]]:
         """Name the relation of each word to its head in these trees."""
         relations = [[self.commonest if head else self.root for head in heads] for heads in trees]
         chains = [
             (names, siblings, rows)
-            for names, sentence, heads in zip(relations, sentences, trees, strict=True)
-            for siblings, rows in _chains(sentence, heads)
+            for k, names in enumerate(relations)
+            for siblings, rows in _chains(sentences[k], trees[k], vectors[k] if vectors else None)
         ]
         if self.svm is not None and chains:
             found = self.svm.predict([rows for _, _, rows in chains])
@@ -183,8 +213,12 @@ class Labeller:
         return relations
 
 
-def _chains(sentence: Any, heads: list[int]) -> Iterator[tuple[list[int], list[list[str]]]]:
+def _chains(
+    sentence: Any, heads: list[int], vectors: Array | None
+) -> Iterator[tuple[list[int], list[Any]]]:
     """Yield the numbers and the features of the dependents of each word that has some."""
-    rows = relation_features(sentence.words, sentence.tags, heads)
+    rows: list[Any] = relation_features(sentence.words, sentence.tags, heads)
+    if vectors is not None:
+        rows = [dict.fromkeys(row, 1) | {"vector": v} for row, v in zip(rows, vectors, strict=True)]
     for siblings in filter(None, dependents_of(heads)[1:]):
         yield siblings, [rows[word - 1] for word in siblings]

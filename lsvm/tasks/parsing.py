@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, NotRequired, TypedDict
 
 import numpy as np
+from pydantic import Field
 
 from curricula.learners import flipped
 from curricula.studies import Part
@@ -24,6 +25,7 @@ from latent_svm.parser import (
     check_parser,
     conllu_lines,
     crossing_arcs,
+    open_encoder,
     pack_parser,
     right_arcs,
     text_scores,
@@ -72,11 +74,16 @@ class ParsingSettings(TunedSettings):
     tol: Positive = 0.05
     candidates: Count = 10
     hash_size: OptionalCount = None
+    encoder: str = Field("", description="a Hugging Face model or folder")
+    layer: OptionalCount = None
 
     def new_parser(self) -> Parser:
         return Parser(
             self.C,
             relation_C=self.relation_C,
+            encoder=self.encoder or None,
+            layer=self.layer,
+            device=self.device,
             decoder=self.decoder,
             candidates=self.candidates,
             hash_size=self.hash_size,
@@ -166,9 +173,13 @@ class ParsingModel(FileModel):
             sentences=len(examples),
             words=len(attached),
         )
-        if self.parser.own_tags_ is not None:
+        if self.parser.front_end_ is not None:
             scores["from_text"] = text_scores(self.parser, examples)
         return scores
+
+    def use_encoder(self, encoder: str | None) -> None:
+        with as_input_error():
+            open_encoder(self.parser, encoder, self.settings.device)
 
     def state(self, folder: Path) -> State:
         return pack_parser(self.parser)
@@ -241,7 +252,8 @@ class ParsingTask(FileTask[ParsingSettings]):
         return model
 
     def load(self, saved: SavedModel) -> ParsingModel:
-        return ParsingModel(self, unpack_parser(saved), saved.entries["report"])
+        parser = unpack_parser(saved).set_params(device=self.settings.device)
+        return ParsingModel(self, parser, saved.entries["report"])
 
     def learners(self, splits: Splits, flip: float) -> tuple[list[Part], object]:
         """A study trains and scores the heads alone."""

@@ -11,11 +11,14 @@ from scipy import sparse
 from udtools import udeval
 
 from latent_svm import LatentSSVM, Tree
+from latent_svm.io import read_tagged
+from latent_svm.segmenter import Segmenter, as_written
 from lsvm.cli import main
 from qa_data.runtime import cache_folder
 from tests.benchmarks.timing import process
 from tests.lsvm import models
 
+ENCODER = "google-bert/bert-base-multilingual-cased"
 AFRIKAANS, ATIS = "ud-afrikaans/af_afribooms", "ud-english-atis/en_atis"
 
 
@@ -30,12 +33,12 @@ def official(gold, system):
     return 100 * scores["UAS"].f1, 100 * scores["LAS"].f1
 
 
-def ours(train, dev, folder):
+def ours(train, dev, folder, encoder=""):
     """UAS, LAS, and the CPU seconds from the file to the saved model."""
     (few := folder / "few.conllu").write_bytes(b"\n\n".join(train.read_bytes().split(b"\n\n")[:80]))
     models.train("parsing", few)  # loads the kernels
     began = time.process_time()
-    models.train("parsing", train, n_jobs=1).save(folder / "model")
+    models.train("parsing", train, n_jobs=1, encoder=encoder).save(folder / "model")
     seconds, out = time.process_time() - began, folder / "ours.conllu"
     assert main(["predict", str(folder / "model"), str(dev), "--out", str(out)]) == 0
     return *official(dev, out), seconds
@@ -105,8 +108,9 @@ def resampled_las(gold, system):
     return 200 * count(true & found) / (count(true) + count(found))
 
 
+@pytest.mark.parametrize("encoder", ["", ENCODER], ids=["templates", "encoder"])
 @pytest.mark.parametrize("split", ["dev", "test"])
-def test_raw_text_beside_udpipe(split, data, tmp_path):
+def test_raw_text_beside_udpipe(split, encoder, data, tmp_path):
     """Both get the text of all the split's sentences as one paragraph."""
     train, dev, scored = (unpacked(data, AFRIKAANS, s, tmp_path) for s in ("train", "dev", split))
     text = " ".join(re.findall(r"(?m)^# text = (.*)", scored.read_text("utf-8")))
@@ -114,7 +118,8 @@ def test_raw_text_beside_udpipe(split, data, tmp_path):
     peer, model, their_seconds = udpipe_model(train, dev, True)
     pipeline = peer.Pipeline(model, "tokenize", *[peer.Pipeline.DEFAULT] * 2, "conllu")
     (theirs := tmp_path / "udpipe.conllu").write_text(pipeline.process(text), "utf-8")
-    *_, seconds = ours(train, dev, tmp_path)
+    *with_tags, seconds = ours(train, scored, tmp_path, encoder)
+    print("With gold words and tags: UAS {:.2f}, LAS {:.2f}".format(*with_tags))
     own = tmp_path / "text.conllu"
     assert main(["predict", str(tmp_path / "model"), str(prose), "--text", "--out", str(own)]) == 0
     gold, las, samples = udeval.load_conllu_file(str(scored)), [], []
@@ -131,6 +136,28 @@ def test_raw_text_beside_udpipe(split, data, tmp_path):
     lead = np.percentile(samples[1] - samples[0], [2.5, 97.5])
     print(f"Our lead in LAS: {100 * (las[1] - las[0]):.2f} {lead.round(1)}")
     assert las[1] >= las[0]
+
+
+def test_boundaries_from_token_lists(data):
+    """Spanish CoNLL-2002 shows no spacing, so its dev sentences are joined with the likeliest."""
+    train, dev = (
+        [sentence.words for sentence in read_tagged(data / f"structured/conll2002/esp.{split}.gz")]
+        for split in ("train", "testa")
+    )
+    (text, gold), scores = as_written(dev), []
+
+    def spans(sentences):
+        return {span for s in sentences for span in s}, {(s[0][0], s[-1][1]) for s in sentences}
+
+    for name, segmenter in (("rules", Segmenter()), ("learned", Segmenter.learned(train))):
+        began = time.process_time()
+        found = [sentence.offsets for sentence in segmenter.split(text)]
+        speed = sum(map(len, found)) / (time.process_time() - began)
+        pairs = zip(spans(gold), spans(found), strict=True)
+        scores = [200 * len(a & b) / (len(a) + len(b)) for a, b in pairs]
+        print(f"\n{name}: words {scores[0]:.2f}, sentences {scores[1]:.2f}, {speed:,.0f} words/s")
+    assert scores[0] >= 99.2
+    assert scores[1] >= 95
 
 
 def test_atis(data, tmp_path):

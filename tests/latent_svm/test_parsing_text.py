@@ -1,5 +1,6 @@
 """`Parser.parse`, and the parser's own tags."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from latent_svm import Parser
 from latent_svm.io import read_conllu
 from latent_svm.parser import tree_fault
+from latent_svm.segmenter import as_written
 from tests.qa_lab.treebanks import some, treebank
 
 WORDS = ["the", "cat", "saw", "the", "map", "."]
@@ -51,3 +53,11 @@ def test_a_treebank_with_one_tag(tmp_path):
 def test_other_input_is_refused(parser, texts, cause):
     with pytest.raises(ValueError, match=cause):
         parser.parse(texts)
+
+
+def test_the_treebanks_multiword_tokens_are_learned():
+    train = read_conllu(Path(__file__).parents[1] / "cases/ranges_empty_nodes.conllu")
+    text, offsets = as_written([sentence.words for sentence in train])
+    (parses,) = Parser().fit(train).parse([text])
+    assert [word for p in parses for word in p.words] == [word for s in train for word in s.words]
+    assert [span for p in parses for span in p.offsets] == [span for s in offsets for span in s]

@@ -8,15 +8,23 @@ from pathlib import Path
 from tests.lsvm import models
 from tests.qa_lab.treebanks import some, treebank
 
+CASE = Path(__file__).parents[1] / "cases/ranges_empty_nodes.conllu"
+PROSE = "the cat saw the map. the key hid the old cat.\n"
+
 
 def main(out, scratch):
     out.mkdir(parents=True)
-    model = models.train("parsing", treebank(scratch / "train.conllu", some(6)), hash_size=4096)
+    train = treebank(scratch / "train.conllu", some(6))
+    train.write_text(train.read_text() + CASE.read_text("utf-8"), "utf-8")
+    model = models.train("parsing", train, hash_size=4096)
     model.save(out / "model")
     head = out / "model/model.json"
     head.write_text(head.read_text().replace(f"{scratch}/", ""))
     sentences = model.read_questions(treebank(out / "new.conllu", some(4, 1, True)))
-    (out / "parses.json").write_text(json.dumps(list(map(vars, model.predict(sentences)))) + "\n")
+    (out / "parses.json").write_text(json.dumps(model.json_lines(model.predict(sentences))) + "\n")
+    (out / "prose.txt").write_text(PROSE)
+    parses = model.predict(model.task.read_prose(out / "prose.txt"))
+    (out / "prose.json").write_text(json.dumps(model.json_lines(parses)) + "\n")
 
 
 if __name__ == "__main__":
