@@ -27,8 +27,9 @@ class Gaps:
         """`known` has the spans that spell words of the lexicon."""
         self.cuts, edge = atoms.cuts, [""] * _MARGIN  # which an index below 0 reaches too
         self._words = [*(text.lower() for text in atoms.texts), *edge]
-        self._shapes = [*map(shape_of, atoms.texts), *edge]
-        self._spaces = [*(" " * spaced for spaced in atoms.spaced), *edge]
+        # Training has one long passage, so the end of one is shown as the start of a sentence.
+        self._shapes = [*map(shape_of, atoms.texts), shape_of("A"), *edge]
+        self._spaces = [*(" " * spaced for spaced in atoms.spaced), " ", *edge]
         # By gap, the length of the longest known word that ends there, crosses it or starts there.
         self._ends, self._crosses, self._starts = ([0] * (len(self.cuts) + 1) for _ in range(3))
         for start, end in sorted(known, key=lambda span: span[1] - span[0]):
@@ -52,6 +53,19 @@ class Gaps:
         found = ((k, doubts.get(kind, "") + doubts.get(case, "")) for k, kind, case in self.names())
         return {k: cuts for k, cuts in found if cuts}
 
+    def runs(self, gaps: Iterable[int]) -> list[list[int]]:
+        """Group neighbouring gaps, which are decided together.
+
+        A sign ends a run, so that the gap before it is judged alike at the end of a text.
+        """
+        runs: list[list[int]] = []
+        for k in gaps:
+            follows = runs and runs[-1][-1] == k - 1 and self._shapes[k - 1][0].isalnum()
+            if not follows or len(runs[-1]) == _LONGEST_RUN:
+                runs.append([])
+            runs[-1].append(k)
+        return runs
+
     def features(self, k: int) -> list[str]:
         """Name the atoms and shapes around a gap. Saved models depend on these names."""
         words, shapes, spaces = self._words, self._shapes, self._spaces
@@ -59,6 +73,8 @@ class Gaps:
         left, gap, right = spaces[k - 1], f"{spaces[k]}|", spaces[k + 1]
         near = f"{shapes[k - 1]}{gap}{shapes[k]}"
         before, after = f"{shapes[k - 2]}{left}", f"{right}{shapes[k + 1]}"
+        if d == ".":  # or, in a text without capitals, each last word would seem an abbreviation
+            after = after.lower()
         ends, crosses, starts = self._ends[k], self._crosses[k], self._starts[k]
         return [
             f"rule:{self.cuts[k]}",
@@ -105,13 +121,3 @@ def find_doubts(gaps: Gaps, true_cuts: Sequence[str]) -> dict[str, str]:
         for name in [kind] if is_general else common:
             doubts[name] = "".join(sorted({cut, *doubts.get(name, "")}))
     return doubts
-
-
-def runs_of(gaps: Mapping[int, str]) -> list[list[int]]:
-    """Group neighbouring gaps, which are decided together."""
-    runs: list[list[int]] = []
-    for k in gaps:
-        if not runs or runs[-1][-1] != k - 1 or len(runs[-1]) == _LONGEST_RUN:
-            runs.append([])
-        runs[-1].append(k)
-    return runs

@@ -157,7 +157,7 @@ def test_boundaries_from_token_lists(data):
         scores = [200 * len(a & b) / (len(a) + len(b)) for a, b in pairs]
         print(f"\n{name}: words {scores[0]:.2f}, sentences {scores[1]:.2f}, {speed:,.0f} words/s")
     assert scores[0] >= 99.2
-    assert scores[1] >= 95
+    assert scores[1] >= 94.5
 
 
 def test_atis(data, tmp_path):

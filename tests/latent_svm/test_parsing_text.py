@@ -1,14 +1,12 @@
 """`Parser.parse`, and the parser's own tags."""
 
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from latent_svm import Parser
 from latent_svm.io import read_conllu
-from latent_svm.parser import tree_fault
-from latent_svm.segmenter import as_written
+from latent_svm.parser import conllu_lines, tree_fault
 from tests.qa_lab.treebanks import some, treebank
 
 WORDS = ["the", "cat", "saw", "the", "map", "."]
@@ -55,9 +53,12 @@ def test_other_input_is_refused(parser, texts, cause):
         parser.parse(texts)
 
 
-def test_the_treebanks_multiword_tokens_are_learned():
-    train = read_conllu(Path(__file__).parents[1] / "cases/ranges_empty_nodes.conllu")
-    text, offsets = as_written([sentence.words for sentence in train])
-    (parses,) = Parser().fit(train).parse([text])
-    assert [word for p in parses for word in p.words] == [word for s in train for word in s.words]
-    assert [span for p in parses for span in p.offsets] == [span for s in offsets for span in s]
+def test_a_multiword_token_is_learned_and_written(tmp_path):
+    rows = ["1 Va _ VERB _ _ 0 root _ _", "2-3 al _ _ _ _ _ _ _ _", "2 a _ ADP _ _ 4 case _ _"]
+    rows += ["3 el _ DET _ _ 4 det _ _", "4 mar _ NOUN _ _ 1 obl _ _"]
+    (path := tmp_path / "a.conllu").write_text("\n".join(rows).replace(" ", "\t"))
+    [[parse]] = Parser().fit(read_conllu(path)).parse(["Va al mar"])
+    assert parse.offsets == [(0, 2), (3, 5), (3, 5), (6, 9)]
+    _, comment, *lines, _ = conllu_lines("Va al mar", [parse])
+    assert comment == "# text = Va al mar"
+    assert [line.split("\t")[:9] for line in lines] == [row.split()[:9] for row in rows]

@@ -98,6 +98,12 @@ def test_words_with_spaces_and_scripts_without(syllables, joint, stop, tmp_path)
     assert share_found(from_conllu(tmp_path / "a.conllu", sentences[:300], joint)) > 0.93
 
 
+def test_the_last_stop_of_a_text_is_not_taken_for_one_inside_a_word():
+    hosts = ["gov", "police", "health", "mail", "news", "shop"]
+    segmenter = Segmenter.learned(["See", f"{host}.za", "today", "."] for host in hosts * 5)
+    assert cut(segmenter, "See bank.za now.") == ["See|bank.za|now|."]
+
+
 def test_a_word_may_span_a_line_break():
     segmenter = Segmenter.learned([["Tôi", "là", "học sinh", "."]] * 10)
     (sentence,) = segmenter.split("Tôi là học\r\n sinh.")
