@@ -176,7 +176,8 @@ def legal_transitions(tags: Sequence[str], scheme: str = "auto") -> Mask:
         The names of the tags, such as ``O``, ``B-PER`` and ``I-PER``.
     scheme : {"auto", "none", "BIO", "IOB1", "BIOES", "BILOU", "BMES"}, default="auto"
         By default the names' letters tell it, and names that mark no spans have no rules. B and I
-        are read as BIO, or as IOB1 if some type has no B.
+        are read as BIO, or as IOB1 if some type has no B. Among tags that mark spans, any other
+        name, such as ``[PAD]``, has the rules of ``O``.
 
     Returns
     -------
@@ -187,15 +188,26 @@ def legal_transitions(tags: Sequence[str], scheme: str = "auto") -> Mask:
     if scheme not in (choices := ["auto", "none", *SCHEMES]):
         raise ValueError(f"scheme must be one of {choices}, not {scheme!r}.")
     free = np.ones((len(tags) + 1, len(tags) + 1), dtype=bool)
-    if scheme == "none" or (scheme == "auto" and recognise(tags, np.zeros(free.shape)) is None):
+    as_tags = [tag if is_tag(tag) else "O" for tag in tags]
+    if scheme == "none" or (scheme == "auto" and not _mark_spans(tags)):
         return free
-    letters = {tag[0] if is_tag(tag) else "?" for tag in tags}
+    letters = {tag[0] for tag in as_tags}
     fitting = [name for name, own in SCHEMES.items() if letters <= {"O", "B", *own}]
     if scheme == "auto" and fitting:
-        all_begin = all(f"B{tag[1:]}" in tags for tag in tags if tag[0] == "I")
-        scheme = "IOB1" if fitting[0] == "BIO" and not all_begin else fitting[0]
-    if scheme not in fitting:
+        if all(f"B{tag[1:]}" in as_tags for tag in as_tags if tag[0] in "IMEL"):
+            scheme = fitting[0]
+        elif "IOB1" in fitting:  # any other scheme would forbid a span with no B everywhere
+            scheme = "IOB1"
+    if scheme not in fitting or not any(map(is_tag, tags)):
         raise ValueError(
             f"The tags {list(tags)} do not fit scheme={scheme!r}. For no rules, pass scheme='none'."
         )
-    return legal_steps(tags, scheme)
+    return legal_steps(as_tags, scheme)
+
+
+def _mark_spans(tags: Sequence[str]) -> bool:
+    """Tell whether all the names are tags of spans, or some type has a B and a tag to follow it."""
+    later = [tag for tag in tags if is_tag(tag) and tag.startswith(("I-", "M-", "E-", "L-"))]
+    if any(f"B{tag[1:]}" in tags for tag in later):
+        return True
+    return recognise(tags, np.zeros((len(tags) + 1, len(tags) + 1))) is not None

@@ -10,7 +10,7 @@ import numpy as np
 from latent_svm.decoders.padding import NO_LABEL, as_mask, as_scores, check_n, check_totals
 from latent_svm.inference.chain_batches import add_cost
 from latent_svm.inference.tree_sums import projective_tree_shares, tree_shares
-from latent_svm.inference.trees import best_projective_tree, best_tree
+from latent_svm.inference.trees import arcs_in, best_projective_tree, best_tree, write_heads
 from latent_svm.kernels.arrays import Floats, Ints, Mask
 
 OUTPUT = "tree"
@@ -57,17 +57,18 @@ class Trees:
         kind = bool(projective), bool(single_root)
         return Trees(tables, kept.sum(axis=1), nodes, in_order, mask, shape, *kind)
 
-    def best(self, table: Floats) -> tuple[Ints, float]:
-        """Return the head of each word in a table's best tree, and its score, which may be -inf."""
-        n = len(table)
+    def best(self, table: Floats, n: int) -> tuple[Ints, float]:
+        """Return the heads in the best tree of a table's first n nodes, and its score or -inf.
+
+        The root and the other nodes have the head -1.
+        """
+        heads = np.full(len(table), -1)
         if n == 1:
-            return np.empty(0, np.int64), 0.0
-        possible = table > -np.inf
-        arcs, scores = np.empty((np.count_nonzero(possible), 2), np.int64), table[possible]
-        arcs[:, 1], arcs[:, 0] = possible.nonzero()
+            return heads, 0.0
+        arcs, scores = arcs_in(table, n)
         decode = best_projective_tree if self.projective else best_tree
         chosen = decode(n, arcs, scores, self.single_root)
-        return arcs[chosen, 0], float(scores[chosen].sum()) if len(chosen) else -np.inf
+        return heads, write_heads(arcs, scores, chosen, heads) if len(chosen) else -np.inf
 
     def summed(self, tables: Floats) -> tuple[Floats, Floats]:
         """Return the probability of each arc in these tables, and each one's log sum exp(score)."""
@@ -144,7 +145,8 @@ def n_best_heads(
     size, length = trees.mask.shape
     heads, totals = np.full((size, n, length), NO_LABEL), np.full((size, n), -np.inf)
     for i, nodes in enumerate(trees.sizes):
-        for rank, (found, total) in enumerate(_ranked(trees, trees.tables[i, :nodes, :nodes], n)):
+        table = np.ascontiguousarray(trees.tables[i, :nodes, :nodes])
+        for rank, (found, total) in enumerate(_ranked(trees, table, n)):
             heads[i, rank, trees.mask[i]], totals[i, rank] = trees.nodes[i, found], total
     check_totals(totals[:, 0], OUTPUT)
     return (heads, totals) if len(trees.shape) == 2 else (heads[0], totals[0])
@@ -157,9 +159,9 @@ def _ranked(trees: Trees, table: Floats, n: int) -> list[tuple[Ints, float]]:
     order = count()
 
     def offer(part: Floats) -> None:
-        heads, total = trees.best(part)
+        heads, total = trees.best(part, len(part))
         if total > -np.inf:
-            heapq.heappush(waiting, (-total, next(order), heads, part))
+            heapq.heappush(waiting, (-total, next(order), heads[1:], part))
 
     offer(table)
     while waiting:

@@ -12,12 +12,20 @@ from latent_svm.kernels.arrays import Floats
 from latent_svm.kernels.jit import kernel, leaf_subroutine
 
 _LEAST_LOG = -500.0  # while the pivots' product is above this, what underflows does not count
+_FAR = 1e8  # networks forbid arcs by scores such as -1e20, beside which the others round away
 
 
 def tree_shares(n: int, scores: Floats, single_root: bool, shares: Floats) -> float:
     """Sum over all trees, in O(n^3) time. It works in logs only if the odds become too small."""
     total = _eliminate(n, scores, single_root, False, shares)
-    return total if total > -np.inf else _eliminate(n, scores, single_root, True, shares)
+    if total > -np.inf:
+        return total
+    tops = scores.max(axis=1, keepdims=True)
+    near = np.where(scores < tops - _FAR, -np.inf, scores)
+    total = _eliminate(n, near, single_root, True, shares)
+    if total > tops[1:n].sum() - _FAR / 2:  # so no tree with a far arc has any probability
+        return total
+    return _eliminate(n, scores, single_root, True, shares)
 
 
 @kernel

@@ -8,7 +8,7 @@ from latent_svm.kernels.jit import kernel, leaf
 _NONE = -1
 _LEFT, _RIGHT = range(2)  # the columns of `below`
 _USUAL, _LAST_RESORT = range(2)  # the kinds of arc
-_SHORT = 100  # up to this length, a queue is sorted sooner by insertion
+_SHORT = 100  # up to this length, a queue is sorted sooner by counting the better arcs
 
 
 @kernel
@@ -75,22 +75,26 @@ def best_tree(n: int, arcs: Ints, scores: Floats, single_root: bool) -> Ints:
 @kernel
 def _queues(queue_of: Ints, scores: Floats, count: int) -> tuple[Ints, Ints]:
     """Return the arcs by queue and then the best first, and the offsets of the queues."""
-    ends, order = np.zeros(count + 1, np.int64), np.empty(len(scores), np.int64)
+    sizes, order = np.zeros(count + 1, np.int64), np.empty(len(scores), np.int64)
     for q in queue_of:
-        ends[q + 1] += 1
-    ends = np.cumsum(ends)
+        sizes[q + 1] += 1
+    ends = np.cumsum(sizes)
     free = ends.copy()
     for a, q in enumerate(queue_of):
         order[free[q]] = a
         free[q] += 1
+    arc, worth = np.empty(_SHORT, np.int64), np.empty(_SHORT)
     for q in range(count):
-        if ends[q + 1] - ends[q] <= _SHORT:
-            for k in range(ends[q] + 1, ends[q + 1]):
-                arc, place = order[k], k
-                while place > ends[q] and scores[order[place - 1]] < scores[arc]:
-                    order[place] = order[place - 1]
-                    place -= 1
-                order[place] = arc
+        size = ends[q + 1] - ends[q]
+        if size <= _SHORT:
+            for k in range(size):
+                arc[k] = order[ends[q] + k]
+                worth[k] = scores[arc[k]]
+            for k in range(size):
+                place, own = ends[q], worth[k]
+                for other in range(size):  # it has no branch, so it vectorises
+                    place += (worth[other] > own) | ((worth[other] == own) & (other < k))
+                order[place] = arc[k]
         else:
             queue = order[ends[q] : ends[q + 1]].copy()
             for k, place in enumerate(np.argsort(-scores[queue], kind="mergesort")):
@@ -220,6 +224,31 @@ def best_projective_tree(n: int, arcs: Ints, scores: Floats, single_root: bool) 
             chosen[d - 1] = a
             waiting.extend([(d, e), (min(h, d), split[a]), (max(h, d), split[a] + 1)])
     return chosen
+
+
+@kernel
+def arcs_in(table: Floats, n: int) -> tuple[Ints, Floats]:
+    """List the arcs among the first n nodes, and their scores, leaving out those with -inf.
+
+    `table[d, h]` is for the arc from head h to node d.
+    """
+    arcs, scores, m = np.empty((n * n, 2), np.int64), np.empty(n * n), 0
+    for d in range(n):
+        for h in range(n):
+            if table[d, h] > -np.inf:
+                arcs[m, 0], arcs[m, 1], scores[m] = h, d, table[d, h]
+                m += 1
+    return arcs[:m], scores[:m]
+
+
+@kernel
+def write_heads(arcs: Ints, scores: Floats, chosen: Ints, heads: Ints) -> float:
+    """Write the head of each chosen arc at its dependent's place, and return their total score."""
+    total = 0.0
+    for a in chosen:
+        heads[arcs[a, 1]] = arcs[a, 0]
+        total += scores[a]
+    return total
 
 
 @kernel

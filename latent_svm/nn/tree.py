@@ -166,10 +166,9 @@ def _arcs_of(heads: Ints) -> Floats:
 
 
 def _best(trees: Trees, tables: Floats) -> tuple[Floats, Floats]:
-    heads, totals = np.full(trees.nodes.shape, -1), np.empty(len(tables))
+    heads, totals = np.empty(trees.nodes.shape, np.int64), np.empty(len(tables))
     for i, n in enumerate(trees.sizes.tolist()):
-        found, totals[i] = trees.best(tables[i, :n, :n])
-        heads[i, 1 : len(found) + 1] = found
+        heads[i], totals[i] = trees.best(tables[i], n)
     return _arcs_of(heads), totals
 
 
@@ -185,6 +184,6 @@ def _why_impossible(trees: Trees, truth: Ints, i: int) -> str:
     ]
     for scores, single_root, fault in remedies:
         milder = replace(trees, projective=False, single_root=single_root)
-        if milder.best(_with_cost(scores, truth[i, :n], -np.inf))[1] > -np.inf:
+        if milder.best(_with_cost(scores, truth[i, :n], -np.inf), n)[1] > -np.inf:
             return f"heads[{i}] {fault}."
     return f"heads[{i}] is not a tree: it has a cycle. Head 0 is the root, and 1 the first word."

@@ -119,7 +119,9 @@ def test_a_long_sentence_at_a_low_temperature_has_its_best_tree(kind):
         ("O B-X I-X E-X S-X", "BIOES"),
         ("O B-X I-X L-X U-X", "BILOU"),
         ("B M E S", "BMES"),
+        ("[PAD] O B-X I-X", "BIO"),
         ("NOUN VERB", "none"),
+        ("NOUN B I", "none"),
         ("S M L", "none"),
     ],
 )
@@ -127,6 +129,18 @@ def test_names_tell_their_scheme(tags, scheme):
     legal = decoders.legal_transitions(tags.split())
     np.testing.assert_array_equal(legal, decoders.legal_transitions(tags.split(), scheme))
     assert legal.all() == (scheme == "none")
+
+
+def test_a_name_for_padding_has_the_rules_of_o():
+    plain, order = decoders.legal_transitions(["O", "B-X", "I-X"]), [0, 0, 1, 2, 3]
+    padded = decoders.legal_transitions(["<pad>", "O", "B-X", "I-X"])
+    np.testing.assert_array_equal(padded, plain[np.ix_(order, order)])
+
+
+@pytest.mark.parametrize(("tags", "scheme"), [("O I-X E-X", "auto"), ("NOUN VERB", "BIO")])
+def test_names_that_fit_no_scheme_are_refused(tags, scheme):
+    with pytest.raises(ValueError, match="do not fit"):
+        decoders.legal_transitions(tags.split(), scheme)
 
 
 def test_no_output_is_an_error():

@@ -127,6 +127,20 @@ def test_trees_have_the_probabilities_of_torch_struct(kind):
     torch.testing.assert_close(ours, theirs.double(), atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("low", [-1e12, -1e20, torch.finfo(torch.float32).min])
+def test_a_very_low_score_forbids_an_arc_as_minus_infinity_does(low):
+    layer, scores = TreeLayer(reduction="none"), 1000 * normal(40, 5, 6)
+    scores[range(40), torch.randint(5, (40,)), 1:] = -torch.inf  # one word must be the top
+    heads, masked = layer.decode(scores + 1000 * normal(40, 5, 6)), scores.clamp(min=low)
+    torch.testing.assert_close(layer(masked, heads), layer(scores, heads))
+    torch.testing.assert_close(layer.probabilities(masked), layer.probabilities(scores))
+
+
+def test_an_arc_with_a_very_low_score_counts_if_every_tree_needs_it():
+    scores = torch.tensor([[[0.0, 0.0, -1e9], [0.0, -1e9, 0.0]]], dtype=torch.float64)
+    assert TreeLayer()(scores, [[0, 1]]).item() == pytest.approx(np.log(2), abs=1e-5)
+
+
 @pytest.mark.parametrize(("reduction", "by"), [("sum", 1), ("mean", 3), ("token_mean", 12)])
 def test_sample_weights_scale_the_losses(reduction, by):
     scores, tags = normal(3, 4, 2).requires_grad_(), torch.randint(2, (3, 4))
