@@ -64,8 +64,9 @@ def test_chain_speed(batch, length, k, padded):
         partial(torch.inference_mode()(peer.decode), theirs[0], theirs[2]),
         partial(hinge.decode, scores, mask),
     ]
+    repeats = 30 if scores.numel() < 1000 else 3  # so short a call is slow until it is warm
     loss, by_hinge, by_likelihood, decoding, ours = np.min(
-        [[least_times(work, repeats=3)[0] for work in works] for _ in range(3)], axis=0
+        [[least_times(work, repeats=repeats)[0] for work in works] for _ in range(3)], axis=0
     )
     ratios = loss / by_hinge, loss / by_likelihood, decoding / ours
     print(
