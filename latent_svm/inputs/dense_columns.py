@@ -84,7 +84,7 @@ def all_sparse(table: RowGroups) -> RowGroups:
 
 def holds_pairs(X: Any) -> bool:
     """Tell whether these samples are pairs of a sparse matrix and a dense one."""
-    return isinstance(X, list | tuple) and _is_pair(X[0])
+    return isinstance(X, list | tuple) and any(map(_is_pair, X[:1]))
 
 
 def _is_pair(sample: Any) -> bool:
