@@ -435,9 +435,9 @@ def pack_parser(parser: Parser) -> State:
         "relations": {"root": labeller.root, "commonest": labeller.commonest},
     }
     if parser.front_end_ is not None:
-        entry, packed = parser.front_end_.packed()
+        entry, its_arrays = parser.front_end_.packed()
         entries |= entry
-        arrays |= packed
+        arrays |= its_arrays
     if parser.projections_ is not None:
         arrays |= {f"projections.{name}": a for name, a in vars(parser.projections_).items()}
     return entries, arrays
