@@ -15,8 +15,12 @@ from latent_svm.kernels.arrays import Floats
 from latent_svm.models.chain.confidence import fit_curve, leads
 from latent_svm.text.schemes import Span, spans_of
 
-# It serves where no sentence can be held out, and is the prior of every fitted curve.
-STANDARD_CURVE = np.array([-0.6, 2.2, 0.0])
+# It serves where no sentence can be held out, and is the prior of every fitted curve. It was fitted
+# on Spanish names and English chunks, with taggers of 25 to 6,000 sentences and several C.
+STANDARD_CURVE = np.array([-1.2, 4.4, 0.0])
+# The prior's precisions. Sentences held out of train share documents, and so names, with the rest.
+# A few hundred of their spans make a tagger look surer than it is on new text.
+_PULL_ON_DEV, _PULL_ON_TRAIN = 15.0, 100.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ def span_leads(
         yield found
 
 
-def fitted_curve(svm: LatentSSVM, X: Any, gold: Sequence[Sequence[Any]]) -> Floats:
+def fitted_curve(svm: LatentSSVM, X: Any, gold: Sequence[Sequence[Any]], is_dev: bool) -> Floats:
     """Fit the curve to held-out sentences. A span at or beside an unknown tag is left out."""
     predicted = [list(map(str, tags)) for tags in svm.predict(X)]
     lead, right = [], []
@@ -72,4 +76,7 @@ def fitted_curve(svm: LatentSSVM, X: Any, gold: Sequence[Sequence[Any]]) -> Floa
         for span in (s for s in found if None not in tags[max(s[0] - 1, 0) : s[1] + 1]):
             lead.append(found[span])
             right.append(span in true)
-    return fit_curve(np.array(lead), np.array(right), STANDARD_CURVE) if lead else STANDARD_CURVE
+    if not lead:
+        return STANDARD_CURVE
+    pull = _PULL_ON_DEV if is_dev else _PULL_ON_TRAIN
+    return fit_curve(np.array(lead), np.array(right), STANDARD_CURVE, pull)

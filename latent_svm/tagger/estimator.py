@@ -247,7 +247,9 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
             if dev is None:
                 curve = curve_by_refitting(svm, X, y, sentences)
             else:
-                curve = Deferred(job=partial(fitted_curve, copy.copy(svm), *inputs["dev"]))
+                curve = Deferred(
+                    job=partial(fitted_curve, copy.copy(svm), *inputs["dev"], is_dev=True)
+                )
             self.chains_ = [TrainedChain.compacted(svm, encoding, curve)]
             self.fit_, self.deferred_segmenter_ = TunedFit(self.chains_[0].svm), segmenter
             self.known_, self.scheme_ = data.known, data.scheme

@@ -101,7 +101,7 @@ def _fit_chain(
     y, dev = in_scheme(gold, learned), None
     if "dev" in data.splits:
         dev = encoding.inputs(data.splits["dev"][0]), in_scheme(data.splits["dev"][1], learned)
-    judged = {}  # for each C, its fit and the sentences that were held out of it
+    judged = {}  # for each C, the arguments of `fitted_curve`
 
     def score(svm: LatentSSVM, rows: Array | None) -> float:
         if rows is not None:
@@ -110,7 +110,7 @@ def _fit_chain(
             inputs, tags = dev[0], list(data.splits["dev"][1])
         if all(tag is None for sentence in tags for tag in sentence):
             raise ValueError("The sentences held out to choose C have no tags; give dev.")
-        judged[svm.C] = copy.copy(svm), inputs, tags
+        judged[svm.C] = copy.copy(svm), inputs, tags, rows is None
         return main_score(tags, in_scheme(svm.predict(inputs), scheme), scheme)
 
     svm = svm_for(tagger, encoding.chain(y, learned), C)
@@ -139,7 +139,9 @@ def curve_by_refitting(
         rows, weights = np.flatnonzero(held_out_by(keys)), np.ones(len(y))
         weights[rows] = 0
         fitted = copy.copy(svm).set_params(warm_start=False).fit(X, y, weights)
-        return fitted_curve(fitted, [X[i] for i in rows], [y[i] for i in rows])
+        return fitted_curve(
+            fitted, [X[i] for i in rows], [y[i] for i in rows.tolist()], is_dev=False
+        )
 
     return Deferred(job=refit)
 

@@ -52,7 +52,7 @@ class ScaledVectors:
         encoder = WordEncoder(fspath(tagger.encoder), tagger.layer, tagger.device, tagger.n_jobs)
         vectors = encoder.vectors(sentences)
         count = sum(map(len, vectors))
-        centre = sum(rows.sum(axis=0, dtype=float) for rows in vectors) / count
+        centre = np.sum([rows.sum(axis=0, dtype=float) for rows in vectors], axis=0) / count
         variance = sum(((rows - centre) ** 2).sum(axis=0) for rows in vectors) / count
         # The median keeps a column that hardly varies in a few sentences from being blown up.
         spread = np.sqrt((variance + 0.1 * np.median(variance) + 1e-8) * encoder.width)

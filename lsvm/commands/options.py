@@ -69,7 +69,7 @@ Encoder = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="For a tagger: a Hugging Face encoder, or its folder.",
+        help="For a tagger or a parser: a Hugging Face encoder, or its folder.",
         rich_help_panel=NETWORKS,
     ),
 ]

@@ -7,7 +7,6 @@ import os
 import time
 
 import numpy as np
-import pytest
 
 from latent_svm import Tagger
 from latent_svm.io import read_tagged
@@ -61,11 +60,12 @@ def test_all_sentences_with_an_encoder(data):
     X, y = spanish(data, "train")
     plain, tagger = Tagger(n_jobs=1).fit(X, y), Tagger(encoder=ENCODER, device="cpu", n_jobs=1)
     assert f1_of("encoder", tagger.fit(X, y), data) >= f1_of("templates", plain, data) + 0.05
+    assert calibration_error("templates", plain, data) < 0.05
+    assert calibration_error("encoder", tagger, data) < 0.05
     if os.environ.get("LSVM_SCORE_TEST"):
         assert f1_of("encoder", tagger, data, "testb") >= 0.86
 
 
-@pytest.mark.parametrize("count", [1500, None])
-def test_entity_confidence(data, count):
-    tagger = Tagger(n_jobs=1).fit(*spanish(data, "train", count))
-    assert calibration_error(f"{count or 'all'} sentences", tagger, data) < 0.08
+def test_confidence_of_few_sentences_without_an_encoder(data):
+    tagger = Tagger(n_jobs=1).fit(*spanish(data, "train", 1500))
+    assert calibration_error("templates", tagger, data) < 0.08

@@ -38,6 +38,13 @@ def test_words_are_cut_as_in_training(tmp_path):
     assert [entity.text for entity in found] == ["dhr. Smit", "dhr. Bos"]
 
 
+def test_odd_training_words_do_not_stop_a_save(tmp_path):
+    words = [["Ada", "", " ", "a b", "\n", "\u200b", "ran"], [], [""], ["Ada", "\u0301"]]
+    tags = [["B-PER" if word == "Ada" else "O" for word in sentence] for sentence in words]
+    Tagger().fit(words, tags).save(tmp_path / "m")
+    assert Tagger.load(tmp_path / "m").entities(["Ada ran"])[0][0].text == "Ada"
+
+
 def test_what_has_no_entities_is_refused():
     with pytest.raises(ValueError, match="list of strings"):
         Tagger().fit(X[:5], y[:5]).entities("Maren Holt")
@@ -61,25 +68,24 @@ def test_a_lead_is_over_the_best_sequence_without_the_span(scheme):
 
 
 def guesswork(count, seed):
-    """Each sentence has one name, which is a person's 7 times in 10, whatever its words."""
+    """Each name is a person's 7 times in 10, whatever its words."""
     rng = np.random.default_rng(seed)
-    words = [["we", "saw", "Bo", f"w{rng.integers(9999)}", "."] for _ in range(count)]
-    kinds = np.where(rng.random(count) < 0.7, "B-PER", "B-LOC").tolist()
-    return words, [["O", "O", kind, "O", "O"] for kind in kinds]
+    words = [[f"w{seed}.{k}", *["Bo", "and"] * 20] for k in range(count)]
+    kinds = np.where(rng.random((count, 20)) < 0.7, "B-PER", "B-LOC").tolist()
+    return words, [["O", *(tag for kind in row for tag in (kind, "O"))] for row in kinds]
 
 
 @pytest.mark.parametrize("way", ["held out", "dev", "one C", "learner"])
 def test_confidence_is_the_share_that_is_right(way, tmp_path):
-    words, tags = guesswork(2000, 0)
-    dev = [["so", *s] for s in words[:300]], [["O", *s] for s in guesswork(300, 1)[1]]
+    (words, tags), dev = guesswork(1000, 0), guesswork(100, 1)
     tagger = Tagger(0.1) if way == "one C" else Tagger()
     if way == "learner":
-        tagger.learner(words, tags).converge(np.ones(2000))
+        tagger.learner(words, tags).converge(np.ones(1000))
     else:
         tagger.fit(words, tags, dev=dev if way == "dev" else None)
-    texts = [f"we saw Bo x{k} ." for k in range(50)]
+    texts = ["w" + " Bo and" * 20]
     found = tagger.entities(texts)
-    assert np.mean([entity.confidence for [entity] in found]) == pytest.approx(0.7, abs=0.07)
+    assert np.mean([entity.confidence for entity in found[0]]) == pytest.approx(0.7, abs=0.07)
     tagger.save(tmp_path / "m")
     assert Tagger.load(tmp_path / "m").entities(texts) == found
     assert pickle.loads(pickle.dumps(tagger)).entities(texts) == found

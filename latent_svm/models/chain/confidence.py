@@ -12,7 +12,7 @@ from latent_svm.parts.labels import Labels, one_for_each_part
 from latent_svm.parts.packing import UNKNOWN
 
 _LARGEST_LEAD = 1e6  # stands for infinity, where only one label is legal
-_PULL = 2.0  # the precision of a normal prior on each of the curve's parameters
+_FLAT = np.zeros(3)
 
 
 def fit_calibration(max_marginals: list[Floats], labels: Labels, classes: Array) -> Floats:
@@ -32,24 +32,24 @@ def leads(max_marginals: Floats) -> Floats:
     return np.asarray(np.minimum(best - second, _LARGEST_LEAD))
 
 
-def fit_curve(lead: Floats, right: Mask, prior: Floats | None = None) -> Floats:
+def fit_curve(lead: Floats, right: Mask, prior: Floats = _FLAT, pull: float = 0.0) -> Floats:
     """Fit the logistic curve. Platt's soft targets keep it finite if all labels are right.
 
-    With few leads, the curve stays near the `prior` one.
+    With few leads, the curve stays near the `prior` one. `pull` is that prior's precision.
     """
-    usual, pull = (np.zeros(3), 0.0) if prior is None else (prior, _PULL / len(lead))
+    pull /= len(lead)
     hits, misses = right.sum(), (~right).sum()
     target, terms = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2)), _terms(lead)
 
     def loss_and_gradient(curve: Floats) -> tuple[float, Floats]:
         z = terms @ curve
         loss = -np.mean(target * log_expit(z) + (1 - target) * log_expit(-z))
-        away = curve - usual
+        away = curve - prior
         gradient = (expit(z) - target) @ terms / len(z) + pull * away
         return float(loss + pull * away @ away / 2), gradient
 
     rising = [(None, None), (0, None), (0, None)]
-    return np.asarray(minimize(loss_and_gradient, usual, jac=True, bounds=rising).x)
+    return np.asarray(minimize(loss_and_gradient, prior, jac=True, bounds=rising).x)
 
 
 def probability(max_marginals: Floats, curve: Floats) -> Floats:
