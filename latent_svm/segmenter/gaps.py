@@ -7,9 +7,10 @@ if they fail at it. Everywhere else the rules stand, so what training never saw 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from latent_svm.segmenter.lexicon import Span
-from latent_svm.segmenter.rules import Atoms, shape_of
+from latent_svm.segmenter.rules import SENTENCE, WORD, Atoms, shape_of, spelling_of
 
 Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace the rules' own
 
@@ -26,7 +27,7 @@ class Gaps:
     def __init__(self, atoms: Atoms, known: Iterable[Span]) -> None:
         """`known` has the spans that spell words of the lexicon."""
         self.cuts, edge = atoms.cuts, [""] * _MARGIN  # which an index below 0 reaches too
-        self._words = [*(text.lower() for text in atoms.texts), *edge]
+        self._words = [*map(spelling_of, atoms.texts), *edge]
         # Training has one long passage, so the end of one is shown as the start of a sentence.
         self._shapes = [*map(shape_of, atoms.texts), shape_of("A"), *edge]
         self._spaces = [*(" " * spaced for spaced in atoms.spaced), " ", *edge]
@@ -47,6 +48,17 @@ class Gaps:
             if shapes[k] == ".":  # one inside a word says nothing of one at its end
                 kind += spaces[k + 1]
             yield k, kind, case
+
+    def lower_abbreviations(self, doubts: Doubts) -> None:
+        """Read "Dhr." at the start of a sentence as "dhr.", if training saw only that."""
+
+        def is_doubted(shape: str, word: str) -> bool:
+            return f"{WORD} {shape}. " in doubts or f"{WORD} {shape}.\t{word}" in doubts
+
+        for k, (word, after) in enumerate(pairwise(self._words)):
+            opens = after == "." and self.cuts[k] == SENTENCE and self._shapes[k] == "Xx"
+            if opens and self._starts[k] and is_doubted("xx", word) and not is_doubted("Xx", word):
+                self._shapes[k] = "xx"
 
     def in_doubt(self, doubts: Doubts) -> dict[int, str]:
         """Give the gaps that are in doubt, each with the cuts that may replace the rules' own."""

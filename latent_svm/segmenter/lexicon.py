@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from latent_svm.segmenter.rules import JOIN, Atoms
+from latent_svm.segmenter.rules import JOIN, Atoms, spelling_of
 
 Span = tuple[int, int]  # of atoms
 
@@ -48,4 +48,4 @@ def learn_lexicon(atoms: Atoms, true_cuts: Sequence[str]) -> tuple[Lexicon, list
 
 
 def _pieces(atoms: Atoms) -> list[str]:
-    return [f"\t{text.lower()}" for text in atoms.texts]
+    return [f"\t{spelling_of(text)}" for text in atoms.texts]

@@ -86,6 +86,7 @@ class Segmenter:
         if self.svm is None:
             return atoms.cuts
         gaps, cuts = Gaps(atoms, self.lexicon.find(atoms)), list(atoms.cuts)
+        gaps.lower_abbreviations(self.doubts)
         allowed = gaps.in_doubt(self.doubts)
         runs = gaps.runs(allowed)
         for first in range(0, len(runs), _BATCH):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from unicodedata import normalize
 
 import regex
 
@@ -15,7 +16,8 @@ JOIN, WORD, SENTENCE = "jws"  # an atom continues a word, begins one, or begins 
 
 _CLITIC = r"(?i:n['\u2019]t|['\u2019](?:s|m|d|re|ve|ll))\b"
 _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]"
-_CHARACTER = r"\p{Regional_Indicator}{2} | (?![\s\x1c-\x1f\u200b\ufeff]) \X"  # with its marks
+_INVISIBLE = r"\x1c-\x1f\xad\u200b\u2060\ufeff\p{Bidi_Control}"
+_CHARACTER = rf"\p{{Regional_Indicator}}{{2}} | (?![\s{_INVISIBLE}]) \X"  # with its marks
 _TOKEN = regex.compile(
     rf"""(?V1x)
       (?:https?://|www\.) \S{{0,2000}} [\w/]
@@ -25,7 +27,7 @@ _TOKEN = regex.compile(
     | \d+ (?:[.,:/]\d+)+
     | {_CLITIC}
     | (?i:[cdjlmnst]|qu) (?!{_CLITIC}) ['\u2019] (?=\p{{L}})     # French and Italian elision
-    | [\#@]? {_LETTER} (?: (?!{_CLITIC}) [\-'\u2019&]? {_LETTER} )*
+    | [\#@]? {_LETTER} (?: (?!{_CLITIC}) [\-'\u2019&\xad]? {_LETTER} )*
     | \.{{2,}} | -{{2,}}
     | {_CHARACTER}
     """
@@ -36,9 +38,11 @@ _SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "T
 _UNSPACED = "".join(rf"\p{{{script}}}" for script in _SCRIPTS)
 _SCRIPT = regex.compile("|".join(rf"(?P<{script}>\p{{{script}}})" for script in _SCRIPTS))
 _ATOM = regex.compile(
-    rf"(?V1x) [\p{{L}}--[{_UNSPACED}]] [[\p{{L}}\p{{M}}\u200c\u200d]--[{_UNSPACED}]]*"
+    rf"(?V1x) [\p{{L}}--[{_UNSPACED}]] [[\p{{L}}\p{{M}}\xad\u200c\u200d]--[{_UNSPACED}]]*"
     rf"| \d+ (?!\p{{M}}) | {_CHARACTER}"
 )
+# A script without spaces is wrapped at any letter, so there a line's end stands for no space.
+_WRAP = regex.compile(rf"(?<=[{_UNSPACED}]\p{{M}}*)\r?\n(?=[{_UNSPACED}])")
 _LINE = regex.compile(r"([^\n\r\v\f\x85\u2028\u2029]*)(?:\r\n|.|\Z)", regex.DOTALL)
 
 
@@ -71,15 +75,21 @@ def atoms_of(text: str, start: int, end: int) -> Atoms:
         closes = stopped and first == last_end and bool(_CLOSER.fullmatch(word))
         goes_on = is_stop or closes or word[0].islower() or word in (",", ";")
         cut = SENTENCE if last_end < 0 or (stopped and not goes_on) else WORD
+        spaced = first > last_end and not _WRAP.match(text, max(last_end, 0))
         is_atom = word.isascii() and word.isalpha()
         for atom in (token,) if is_atom else _ATOM.finditer(text, first, last):
             atoms.texts.append(atom[0])
             atoms.starts.append(atom.start())
-            atoms.spaced.append(cut != JOIN and first > last_end)
+            atoms.spaced.append(cut != JOIN and spaced)
             atoms.cuts.append(cut)
             cut = JOIN
         stopped, last_end = is_stop or closes, last
     return atoms
+
+
+def spelling_of(atom: str) -> str:
+    """Give an atom in lower case, with its accents composed and without soft hyphens."""
+    return normalize("NFC", atom.lower().replace("\xad", ""))
 
 
 @lru_cache(maxsize=2**16)

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -151,11 +152,13 @@ def test_what_training_does_not_show_is_left_to_the_rules(lines):
 
 
 def visible(text):
-    return "".join(text.translate({0x200B: "", 0xFEFF: ""}).split())
+    unseen = "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e"
+    unseen += "\u2060\u2066\u2067\u2068\u2069\ufeff"
+    return "".join(text.translate(dict.fromkeys(map(ord, unseen))).split())
 
 
 @settings(deadline=None, derandomize=True)
-@given(st.text("aB1.'- \t\r\n\xa0\u0301\u200d\u200b\u2028\x1c👩🇳北กีé", max_size=40) | st.text())
+@given(st.text("aB1.'- \t\r\n\xa0\u0301\u200d\xad\u200b\u2028\x1c👩🇳北กีé", max_size=40) | st.text())
 def test_the_offsets_cover_any_text_once(joining, text):
     at = 0
     for sentence in joining.split(text, most_words=3):
@@ -166,6 +169,40 @@ def test_the_offsets_cover_any_text_once(joining, text):
             assert visible(word) == visible(text[start:end])
             at = end
     assert not visible(text[at:])
+
+
+@pytest.mark.parametrize("titles", [["dhr."], ["dhr.", "mevr.", "mw.", "drs.", "ir.", "ing."]])
+def test_an_abbreviation_may_open_a_sentence_with_a_capital(titles):
+    frames = ["Wij zagen {} Bos .", "Zij belt met {} Kok over werk .", "Ja , {} Vis is ziek ."]
+    others = ["Het regent .", "Wij gaan naar huis .", "Zij woont in Gent ."]
+    sentences = [frame.format(title) for title in titles for frame in frames] + others
+    segmenter = Segmenter.learned([sentence.split() for sentence in sentences] * 3)
+    assert cut(segmenter, "Dhr. Smit komt. Nee. Dhr. Bos ook.") == [
+        "Dhr.|Smit|komt|.",
+        "Nee|.",
+        "Dhr.|Bos|ook|.",
+    ]
+
+
+def test_decomposed_accents_are_cut_as_composed_ones():
+    sentences = [["Hà Nội", "là", "thủ đô", "."], ["Tôi", "yêu", "Việt Nam", "."]]
+    text = unicodedata.normalize("NFD", "Tôi yêu thủ đô Hà Nội.")
+    [found] = cut(Segmenter.learned(sentences * 3), text)
+    assert unicodedata.normalize("NFC", found) == "Tôi|yêu|thủ đô|Hà Nội|."
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_line_may_end_inside_a_chinese_word(end):
+    segmenter = Segmenter.learned([["我", "喜欢", "北京", "。"], ["北京", "是", "首都", "。"]] * 3)
+    [sentence] = segmenter.split(f"我喜欢北{end}京。")
+    assert sentence.words == ["我", "喜欢", "北京", "。"]
+    assert sentence.offsets[2] == (3, 5 + len(end))
+
+
+def test_soft_hyphens_and_marks_of_direction_are_no_words():
+    assert cut(Segmenter(), "\u200eAmster\xaddam \u202bis\u202c \xad big") == [
+        "Amster\xaddam|is|big"
+    ]
 
 
 def test_marks_and_emoji_stay_whole():
