@@ -77,7 +77,8 @@ class ScaledVectors:
             if name != record.name:
                 raise ValueError(f"{refusal}, and not with {name}; {cure}")
         encoder = WordEncoder(name, None, tagger.device, tagger.n_jobs, record.revision)
-        if encoder.revision not in (record.revision, record.checksum):
+        is_same = encoder.revision in (record.revision, record.checksum)
+        if not is_same and checksum_of_files(encoder.folder) != record.checksum:
             raise ValueError(f"{refusal}, and {name} now holds another; {cure}")
         encoder.layer = record.layer
         self._opened = _asked_by(tagger), encoder

@@ -116,6 +116,16 @@ def test_a_saved_tagger_takes_only_its_own_encoder(folder, tmp_path):
         loaded.set_params(encoder="some/other").predict(X)
 
 
+def test_a_copy_of_the_encoder_may_lie_in_the_hubs_cache(folder, tmp_path):
+    tagger = Tagger(0.1, encoder=folder).fit(X, y)
+    tagger.save(tmp_path / "m")
+    snapshot = shutil.copytree(folder, tmp_path / "snapshots" / ("a" * 40))
+    assert Tagger.load(tmp_path / "m", encoder=snapshot).predict(X) == tagger.predict(X)
+    tiny(snapshot, seed=1)
+    with pytest.raises(ValueError, match="now holds another"):
+        Tagger.load(tmp_path / "m", encoder=snapshot)
+
+
 def test_a_taught_tagger_learns_unlabelled_words_and_needs_no_encoder(folder, tmp_path):
     texts = [" ".join(sentence) for sentence in X[40:]]
     taught = Tagger(encoder=folder).fit(X[:40], y[:40], unlabelled=[*texts, ["Zork", "ran"]])
