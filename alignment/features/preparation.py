@@ -19,6 +19,7 @@ from qa_data import InputError, Question
 from qa_data.runtime import Cache, digest, track
 
 _ROOT = Path(__file__).parents[2]
+_ERRORS = _ROOT / "latent_svm/errors.py"
 _FOLDERS = (
     "alignment",
     "retrieval",
@@ -26,6 +27,7 @@ _FOLDERS = (
     "latent_svm/io",
     "latent_svm/kernels",
     "latent_svm/pretrained",
+    "latent_svm/runtime",
 )
 _SUFFIXES = (".py", ".pyi", ".txt")
 
@@ -109,7 +111,7 @@ def cached_features(
 def source_files() -> list[Path]:
     """List the files that make features, by whole folders so that no new file is missed."""
     paths = (path for folder in _FOLDERS for path in (_ROOT / folder).rglob("*"))
-    return sorted(path for path in paths if path.suffix in _SUFFIXES)
+    return sorted(path for path in [*paths, _ERRORS] if path.suffix in _SUFFIXES)
 
 
 @cache

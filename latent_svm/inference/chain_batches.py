@@ -25,7 +25,7 @@ def pack_rows(rows: Floats, mask: Mask, start: Floats, end: Floats, offsets: Int
                 for b in range(states):
                     valid &= rows[source, b] < np.inf
                 if not valid:
-                    return i * length + t
+                    return int(i * length + t)
                 if source != target:
                     for b in range(states):
                         rows[target, b] = rows[source, b]

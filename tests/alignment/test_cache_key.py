@@ -29,7 +29,8 @@ def test_the_key_covers_every_module_and_word_list_that_features_use():
     for module in used:
         path = ROOT.joinpath(*module.split("."))
         needed.add(path / "__init__.py" if path.is_dir() else path.with_suffix(".py"))
-    needed |= {data for path in needed for data in path.parent.glob("[!.]*.*")}
+    beside = {data for path in needed for data in path.parent.glob("[!.]*.*")}
+    needed |= {data for data in beside if data.suffix not in (".py", ".pyi")}
     assert ROOT / "qa_data/language/verbs.txt" in needed
     assert {path.name for path in needed - set(source_files())} == {"py.typed"}
 

@@ -85,8 +85,10 @@ def test_the_reranker_scores_as_the_plain_model_does_and_mends_its_conversion():
     plain = [model(**tokenizer(*pair, return_tensors="pt")).logits.item() for pair in pairs]
     int8_model.cache_clear()
     np.testing.assert_allclose(Reranker(device="cpu").score(pairs), plain, atol=0.4)
-    [weights] = [p for p in (cache_folder() / "int8").glob("*/model.bin") if p.stat().st_size < 4e7]
-    weights.write_bytes(weights.read_bytes()[:100_000])
+    small = [p for p in (cache_folder() / "int8").glob("*/model.bin") if p.stat().st_size < 4e7]
+    assert small
+    for weights in small:  # a tagger's encoder may be there too
+        weights.write_bytes(weights.read_bytes()[:100_000])
     int8_model.cache_clear()
     assert Reranker(device="cpu").score([("Who makes honey?", "Bees make honey.")])[0] > 5
 
