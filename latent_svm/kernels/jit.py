@@ -6,30 +6,35 @@ break after a fork, and their first use resets torch's thread count.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic
 
 from latent_svm.kernels.arrays import Floats
-from latent_svm.kernels.cache import KernelCache
+from latent_svm.kernels.compiler import Kernel
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Infinities keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use and keep the machine code for later processes."""
-    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"} | options
-    compiled = numba.njit(**options)(function)
-    if is_jitted(compiled):  # it is not under NUMBA_DISABLE_JIT
-        with suppress(RuntimeError):  # no folder can be written to
-            compiled._cache = KernelCache(compiled)
+    if numba.config.DISABLE_JIT:
+        return function
+    compiled = Kernel(function, options.pop("locals", {}), _OPTIONS | options)
+    compiled.enable_caching()
     return cast(F, compiled)
 
 
@@ -38,14 +43,7 @@ def leaf(function: F) -> F:
     return kernel(function, _nrt=False, forceinline=True)
 
 
-def subroutine(function: F, **options: Any) -> F:
-    """Compile a kernel that only kernels may call, which takes much less time to compile."""
-    return kernel(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
-
-
-def leaf_subroutine(function: F) -> F:
-    """Compile a kernel that is both a `leaf` and a `subroutine`."""
-    return subroutine(function, _nrt=False, forceinline=True)
+subroutine, leaf_subroutine = kernel, leaf
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -186,9 +186,9 @@ def as_argument(function: Callable[..., Any], form: Any, demand: str) -> Any:
         return function
     compiled: Any = function if is_jitted(function) else numba.njit(function)
     try:
-        compiled.compile(form)
+        result = compiled.get_compile_result(form)
     except (numba.NumbaError, TypeError) as error:
         raise ValueError(f"{demand}\n{error}") from None
-    address = types.CompileResultWAP(compiled.overloads[form.args])
+    address = types.CompileResultWAP(result)
     address._numba_type_ = types.FunctionType(form)  # spares working it out at each call
     return address

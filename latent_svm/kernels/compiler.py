@@ -1,0 +1,143 @@
+"""numba's compiler, spared the work that kernels do not need.
+
+Left alone, numba optimises each function, makes its machine code and wraps it for Python and for C.
+It then optimises it again inside each caller. Here a function that a kernel calls, be it another
+kernel or one of numba's own, stops at LLVM's intermediate code. Only the kernel that Python called
+is optimised, once, with all that it calls. Code that no kernel calls is compiled as numba likes.
+"""
+
+import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba import types
+from numba.core.codegen import JITCodeLibrary, RuntimeLinker
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import ForceLiteralArg, TypingError
+from numba.core.registry import CPUDispatcher
+
+from latent_svm.kernels.cache import KernelCache
+
+_WRAPPERS, _ENVIRONMENT = ("_ZN7cpython", "cfunc."), "_ZN08NumbaEnv"  # as numba names them
+
+_thread = threading.local()  # `compiling` is set while this thread compiles a kernel
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    """A function that is called from outside compiled code, and so needs machine code."""
+
+    def enable_caching(self) -> None:
+        with suppress(RuntimeError):  # no folder can be written to
+            self._cache = KernelCache(self)
+
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock, _sparing_work(self.targetctx):
+            return super().compile(sig)
+
+
+class Kernel(_Entry):
+    """A compiled function. Its forms for Python, for kernels and for C are each made on demand."""
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._for_kernels if hasattr(_thread, "compiling") else self)
+
+    @cached_property
+    def _for_kernels(self) -> Any:
+        return _Callee(self.py_func, self.locals, self.targetoptions | {"no_cpython_wrapper": True})
+
+    @cached_property
+    def _for_c(self) -> Any:
+        options = self.targetoptions | {"no_cpython_wrapper": True, "no_cfunc_wrapper": False}
+        entry = _Entry(self.py_func, self.locals, options)
+        if isinstance(self._cache, KernelCache):
+            entry.enable_caching()
+        return entry
+
+    def get_compile_result(self, sig: Any) -> Any:
+        """Compile the form that is called by its address."""
+        self._for_c.compile(sig)
+        return self._for_c.overloads[tuple(sig.args)]
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """The form of a kernel that kernels call. numba would compile it again for each constant."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        general = [_general(kind) for kind in args], {name: _general(kws[name]) for name in kws}
+        with suppress(TypingError, ForceLiteralArg):  # it may need to know the constant
+            return super().get_call_template(*general)
+        return super().get_call_template(args, kws)
+
+
+def _general(kind: Any) -> Any:
+    is_constant = isinstance(kind, types.IntegerLiteral | types.BooleanLiteral)
+    return kind.literal_type if is_constant else kind
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """A function's LLVM code. It becomes machine code only if that is asked for."""
+
+    _is_deferred = False
+
+    def finalize(self) -> None:
+        module = self._final_module  # what it calls is not linked in yet
+        self._is_deferred = not any(f.name.startswith(_WRAPPERS) for f in module.functions)
+        self._environments = [str(v) for v in module.global_variables if _ENVIRONMENT in v.name]
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        variables = self._final_module.global_variables
+        if any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in variables):
+            self._is_deferred = False  # functions that call each other need each other's address
+        if not self._is_deferred:
+            super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if not self._is_deferred:
+            super()._finalize_final_module()
+            return
+        # numba is about to store the function's Python environment, which needs an address.
+        variables = llvm.parse_assembly("\n".join(self._environments))
+        variables.triple = self._final_module.triple
+        self._codegen._add_module(variables)
+        self._finalized = True
+
+    def _make_machine_code(self) -> None:
+        if self._is_deferred:
+            self._is_deferred, self._shared_module = False, None
+            super()._optimize_final_module()
+            super()._finalize_final_module()
+
+    def get_pointer_to_function(self, name: str) -> Any:
+        self._ensure_finalized()
+        if self._is_deferred and any(f.name == name for f in self._final_module.functions):
+            self._make_machine_code()
+        return super().get_pointer_to_function(name)
+
+    def serialize_using_object_code(self) -> Any:
+        self._make_machine_code()
+        return super().serialize_using_object_code()
+
+
+@contextmanager
+def _sparing_work(context: Any) -> Iterator[None]:
+    """Change how numba compiles, for as long as the caller holds its lock."""
+    if hasattr(_thread, "compiling"):
+        yield
+        return
+    context.refresh()  # this compiles numba's runtime, which must be machine code
+    codegen, collects = context.codegen(), gc.isenabled()
+    try:
+        _thread.compiling, codegen._library_class = True, _Library
+        gc.disable()  # the compiler makes millions of objects, and frees few
+        yield
+    finally:
+        vars(_thread).pop("compiling", None)
+        vars(codegen).pop("_library_class", None)
+        if collects:
+            gc.enable()
