@@ -7,10 +7,12 @@ called, so it costs nothing at import, and a change elsewhere recompiles nothing
 """
 
 import hashlib
+import multiprocessing
 import pickle
-import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -20,6 +22,10 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
 
 _LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy")  # numba supplies their machine code
+_NOTICE = (
+    "Compiling for this machine, which takes some seconds. This happens once for each kind of "
+    "model; `lsvm compile` does them all."
+)
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
@@ -27,20 +33,38 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, dispatcher: Any) -> None:
         super().__init__(dispatcher.py_func)
-        stamp = (self._impl.locator.get_source_stamp(), "checked")  # unlike any of numba's own
+        stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _Entries(dispatcher, self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = super().load_overload(sig, target_context)
+        if found is None:
+            _say_once()
+        return found
+
+
+@cache
+def _say_once() -> None:
+    """Explain the wait to a person at a terminal or a notebook. Logs and workers stay silent."""
+    with suppress(AttributeError, OSError, ValueError):  # the stream is absent or closed
+        is_watched = sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+        if is_watched and multiprocessing.parent_process() is None:
+            print(_NOTICE, file=sys.stderr, flush=True)
 
 
 class _Entries(IndexDataCacheFile):  # type: ignore[misc]
-    """An entry that is stale, damaged or another signature's counts as absent, and is replaced."""
+    """Each signature has a file, and there is no index, so processes can compile side by side.
+
+    An entry that is stale, damaged or another signature's counts as absent, and is replaced.
+    """
 
     def __init__(self, dispatcher: Any, folder: str, name: str, stamp: Any) -> None:
         super().__init__(folder, name, stamp)
-        self._dispatcher, self._names = dispatcher, rf"{re.escape(name)}\.\d+\.nbc"
+        self._dispatcher, self._stem = dispatcher, name
 
     def load(self, key: Any) -> Any:
         try:
-            checksum, packed = super().load(key)
+            checksum, packed = self._load_data(self._file(key))
         except Exception:  # it is absent, or no pickle, and unpickling can raise anything
             return None
         sound = isinstance(packed, bytes) and checksum == self._checksum(key, packed)
@@ -49,19 +73,19 @@ class _Entries(IndexDataCacheFile):  # type: ignore[misc]
     def save(self, key: Any, data: Any) -> None:
         packed = dumps(data)
         with suppress(OSError):  # a full disk costs only the time to compile again
-            super().save(key, (self._checksum(key, packed), packed))
+            self._save_data(self._file(key), (self._checksum(key, packed), packed))
 
-    def _load_index(self) -> Any:
-        try:
-            index = super()._load_index()
-            return {key: name for key, name in index.items() if re.fullmatch(self._names, name)}
-        except Exception:  # as in `load`
-            return {}
+    def _file(self, key: Any) -> str:
+        signature, processor, (_, enclosed) = key
+        return f"{self._stem}.{_digest(signature, processor, enclosed).hex()[:12]}.nbc"
 
     def _checksum(self, key: Any, packed: bytes) -> bytes:
-        signature, processor = key[:2]
-        about = [*_describe([signature, processor, self._dispatcher], (), {})]
-        return hashlib.sha256(repr(about).encode()).digest() + hashlib.sha256(packed).digest()
+        about = _digest(*key[:2], self._version, self._source_stamp, self._dispatcher)
+        return about + hashlib.sha256(packed).digest()
+
+
+def _digest(*values: Any) -> bytes:
+    return hashlib.sha256(repr([*_describe(values, (), {})]).encode()).digest()
 
 
 def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Iterator[Any]:

@@ -7,6 +7,7 @@ is optimised, once, with all that it calls. Code that no kernel calls is compile
 """
 
 import gc
+import operator
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,17 +15,26 @@ from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
+import numba
+import numpy as np
 from numba import types
 from numba.core.codegen import JITCodeLibrary, RuntimeLinker
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import ForceLiteralArg, TypingError
 from numba.core.registry import CPUDispatcher
+from numba.core.targetconfig import ConfigStack
+from numba.extending import is_jitted
 
 from latent_svm.kernels.cache import KernelCache
 
 _WRAPPERS, _ENVIRONMENT = ("_ZN7cpython", "cfunc."), "_ZN08NumbaEnv"  # as numba names them
 
-_thread = threading.local()  # `compiling` is set while this thread compiles a kernel
+# The meaning of these does not depend on a kernel's options.
+_PLAIN = {*filter(callable, vars(operator).values()), abs, bool, int, len, max, min, range}
+_PLAIN |= {np.empty, np.zeros}
+
+_signatures: dict[Any, Any] = {}
+_here = threading.local()  # `compiling` is set while this thread compiles a kernel
 
 
 class _Entry(CPUDispatcher):  # type: ignore[misc]
@@ -44,7 +54,7 @@ class Kernel(_Entry):
 
     @property
     def _numba_type_(self) -> Any:
-        return types.Dispatcher(self._for_kernels if hasattr(_thread, "compiling") else self)
+        return types.Dispatcher(self._for_kernels if hasattr(_here, "compiling") else self)
 
     @cached_property
     def _for_kernels(self) -> Any:
@@ -62,6 +72,16 @@ class Kernel(_Entry):
         """Compile the form that is called by its address."""
         self._for_c.compile(sig)
         return self._for_c.overloads[tuple(sig.args)]
+
+
+def address_of(function: Any, form: Any) -> Any:
+    """Compile any function with the signature `form`, as an argument that a kernel can call."""
+    compiled = function if is_jitted(function) else numba.njit(function)
+    compiled = compiled._for_c if isinstance(compiled, Kernel) else compiled
+    compiled.compile(form)
+    address = types.CompileResultWAP(compiled.overloads[form.args])
+    address._numba_type_ = types.FunctionType(form)  # spares working it out at each call
+    return address
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]
@@ -83,6 +103,18 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     """A function's LLVM code. It becomes machine code only if that is asked for."""
 
     _is_deferred = False
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Only tidy up, and drop needless counting of references. The kernel is optimised later."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes = llvm.create_new_function_pass_manager()
+                passes.add_sroa_pass()
+                passes.add_instruction_combine_pass()
+                passes.add_simplify_cfg_pass()
+                passes.add_refprune_pass()
+                passes.run(function, self._codegen._pass_builder())
 
     def finalize(self) -> None:
         module = self._final_module  # what it calls is not linked in yet
@@ -124,20 +156,37 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         return super().serialize_using_object_code()
 
 
+def _remembering(resolve: Any) -> Any:
+    """Work out the type of a plain operation once. numba tries dozens of forms each time."""
+
+    def remembered(function: Any, args: Any, kws: Any) -> Any:
+        plain = function.typing_key if isinstance(function, types.Function) else function
+        if kws or plain not in _PLAIN:
+            return resolve(function, args, kws)
+        key = function, tuple(args), ConfigStack.top_or_none().nrt
+        if _signatures.get(key) is None:
+            _signatures[key] = resolve(function, args, kws)
+        return _signatures[key]
+
+    return remembered
+
+
 @contextmanager
 def _sparing_work(context: Any) -> Iterator[None]:
     """Change how numba compiles, for as long as the caller holds its lock."""
-    if hasattr(_thread, "compiling"):
+    if hasattr(_here, "compiling"):
         yield
         return
     context.refresh()  # this compiles numba's runtime, which must be machine code
-    codegen, collects = context.codegen(), gc.isenabled()
+    codegen, typing, collects = context.codegen(), context.typing_context, gc.isenabled()
     try:
-        _thread.compiling, codegen._library_class = True, _Library
+        _here.compiling, codegen._library_class = True, _Library
+        typing.resolve_function_type = _remembering(typing.resolve_function_type)
         gc.disable()  # the compiler makes millions of objects, and frees few
         yield
     finally:
-        vars(_thread).pop("compiling", None)
+        vars(_here).pop("compiling", None)
         vars(codegen).pop("_library_class", None)
+        vars(typing).pop("resolve_function_type", None)
         if collects:
             gc.enable()

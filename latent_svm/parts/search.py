@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from numba import types
-from numba.extending import is_jitted
 
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, offsets_of
+from latent_svm.kernels.compiler import address_of
 from latent_svm.kernels.jit import in_parallel, kernel, leaf
 from latent_svm.parts.packing import COLUMNS, OFF, STATES, PackedParts
 from latent_svm.parts.scoring import FREE, Guide, add_guide, copy_featureless, room, score_parts
@@ -184,11 +184,7 @@ def as_argument(function: Callable[..., Any], form: Any, demand: str) -> Any:
     """
     if numba.config.DISABLE_JIT:
         return function
-    compiled: Any = function if is_jitted(function) else numba.njit(function)
     try:
-        result = compiled.get_compile_result(form)
+        return address_of(function, form)
     except (numba.NumbaError, TypeError) as error:
         raise ValueError(f"{demand}\n{error}") from None
-    address = types.CompileResultWAP(result)
-    address._numba_type_ = types.FunctionType(form)  # spares working it out at each call
-    return address

@@ -1,11 +1,14 @@
 """Kept machine code is used when it is right, and only then."""
 
 import importlib
+import io
 import pickle
 import sys
 from functools import partial
 
 import pytest
+
+from latent_svm.kernels import cache
 
 OURS = """
 from typing import NamedTuple
@@ -84,28 +87,27 @@ def with_a_flipped_bit(content):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "damage"),
+    "damage",
     [
-        ("nbi", lambda content: b""),
-        ("nbi", lambda content: content[:-9]),
-        ("nbi", lambda content: content.replace(b".nbc", b"\0nbc")),
-        ("nbc", lambda content: b""),
-        ("nbc", lambda content: bytes(len(content))),
-        ("nbc", lambda content: pickle.dumps((1, 2))),
-        ("nbc", with_a_flipped_bit),
+        lambda content: b"",
+        lambda content: content[:-9],
+        lambda content: bytes(len(content)),
+        lambda content: pickle.dumps((1, 2)),
+        with_a_flipped_bit,
     ],
 )
-def test_a_damaged_entry_is_rebuilt(run, tmp_path, suffix, damage):
+def test_a_damaged_entry_is_rebuilt(run, tmp_path, damage):
     run()
-    for path in tmp_path.rglob(f"*.{suffix}"):
+    for path in tmp_path.rglob("*.nbc"):
         path.write_bytes(damage(path.read_bytes()))
     assert [run(), run()] == [(21, False), (21, True)]
 
 
 def test_the_code_of_another_signature_is_not_run(run, tmp_path):
-    """Two processes that compile different signatures at once can choose the same file name."""
-    run(first=10), run(first=0.25)
-    whole, fraction = sorted(tmp_path.rglob("*by_name*.nbc"))
+    run(first=10)
+    (whole,) = tmp_path.rglob("*by_name*.nbc")
+    run(first=0.25)
+    (fraction,) = set(tmp_path.rglob("*by_name*.nbc")) - {whole}
     fraction.write_bytes(whole.read_bytes())
     assert run(first=0.25) == (1.5, False)
 
@@ -116,3 +118,22 @@ def test_a_cache_that_cannot_be_written_costs_only_time(run, monkeypatch):
 
     monkeypatch.setattr("os.replace", full)
     assert [run(), run()] == [(21, False), (21, False)]
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+class Notebook(io.StringIO):
+    __module__ = "ipykernel.iostream"
+
+
+@pytest.mark.parametrize(("stream", "notices"), [(Terminal, 1), (Notebook, 1), (io.StringIO, 0)])
+def test_a_person_is_told_of_compiling_once(run, monkeypatch, stream, notices):
+    monkeypatch.setattr(sys, "stderr", stream())
+    cache._say_once.cache_clear()
+    run(first=10), run(first=0.25)
+    cache._say_once.cache_clear()  # as in a new process, which finds the code
+    run(first=10)
+    assert sys.stderr.getvalue().count("This happens once") == notices
