@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -94,16 +95,19 @@ def read_conll(
 
 def parse_conll(path: str, lines: list[str], expected_names: Collection[str] = ()) -> ColumnFile:
     """Find the sentences and bad lines. A first row with one of `expected_names` is a header."""
-    rows = [line for line in lines if not _ends_sentence(line)]
-    plain = [row for row in rows if not row.startswith("#")]
+    counts = Counter(lines)
+    plain = {row: n for row, n in counts.items() if not _ends_sentence(row) and row[0] != "#"}
     layout = find_layout(plain) if plain else Layout(" ", 2)
     endings = last_cells(plain, layout)
 
     sentences: list[list[tuple[int, list[str]]]] = [[]]
     faults: list[tuple[int, str]] = []
     names: tuple[str, ...] = ()
+    known: dict[str, list[str]] = {}  # most rows repeat
     for number, line in enumerate(lines, 1):
-        if _ends_sentence(line):
+        if line in known:
+            sentences[-1].append((number, known[line]))
+        elif _ends_sentence(line):
             if sentences[-1]:
                 sentences.append([])
         elif declared := _DECLARED_NAMES.match(line):
@@ -114,6 +118,8 @@ def parse_conll(path: str, lines: list[str], expected_names: Collection[str] = (
             cells = mended_cells(line, layout, endings)
             if len(cells) == layout.width:
                 sentences[-1].append((number, cells))
+                if line[0] != "#":
+                    known[line] = cells
             else:
                 faults.append((number, width_fault(len(cells), layout)))
 

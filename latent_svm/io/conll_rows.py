@@ -8,7 +8,7 @@ import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -84,16 +84,19 @@ def is_blank(line: str) -> bool:
     return not line.strip()
 
 
-def find_layout(rows: Sequence[str]) -> Layout:
-    """Find the separator and the width that suit most of these lines."""
-    by_blanks = Counter(len(_CELL.findall(row)) for row in rows)
-    width, agreeing = by_blanks.most_common(1)[0]
+def find_layout(rows: Mapping[str, int]) -> Layout:
+    """Find the separator and the width that suit most of these lines, each counted so often."""
+    by_blanks, by_tabs = Counter[int](), Counter[int]()
+    for row, count in rows.items():
+        by_blanks[len(_CELL.findall(row))] += count
+        by_tabs[row.count("\t") + 1] += count
+    (width, agreeing), total = by_blanks.most_common(1)[0], by_blanks.total()
     with_tabs = [row for row in rows if "\t" in row]
-    if 2 * len(with_tabs) >= len(rows):
-        tab_width, tab_agreeing = Counter(row.count("\t") + 1 for row in rows).most_common(1)[0]
+    if 2 * by_tabs[1] <= total:
+        tab_width, tab_agreeing = by_tabs.most_common(1)[0]
         filled = max(row.rstrip(_BLANKS).count("\t") + 1 for row in with_tabs)
         # Tabs may only align the columns, or be mixed with spaces, or trail after the last one.
-        blanks_fit_better = agreeing > tab_agreeing or (agreeing == len(rows) and width > tab_width)
+        blanks_fit_better = agreeing > tab_agreeing or (agreeing == total and width > tab_width)
         if not blanks_fit_better and filled > 1:
             return Layout("\t", min(tab_width, filled))
     return Layout(" " if width > 1 else "", width)

@@ -5,6 +5,7 @@ line in its errors, and takes a row that lacks columns without a word.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -137,7 +138,7 @@ def looks_like_conllu(path: str, lines: Sequence[str]) -> bool:
 def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
     """Find the sentences and bad lines. Only the IDs are interpreted, and no gold is looked at."""
     rows = [line for line in lines if not is_blank(line) and line[0] != "#"]
-    separator = find_layout(rows).separator if rows else "\t"
+    separator = find_layout(Counter(rows)).separator if rows else "\t"
     layout = Layout(separator or "\t", len(NAMES))
     sentences: list[list[tuple[int, list[str]]]] = [[]]
     faults: list[tuple[int, str]] = []

@@ -1,7 +1,11 @@
 """What models of sequences share: a feature row for each position, from a matrix or from dicts."""
 
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +19,8 @@ from latent_svm.inputs.dense_columns import (
     with_dense_apart,
 )
 from latent_svm.inputs.graphs import GraphWords, read_edge_lists
-from latent_svm.inputs.rows import RowGroups, many_rows_each, width_of, with_intercept
-from latent_svm.kernels.arrays import Groups
+from latent_svm.inputs.rows import RowGroups, many_rows_each, width_of
+from latent_svm.kernels.arrays import Array, Groups, Ints, Mask, offsets_of, select_groups
 from latent_svm.parts.labels import one_for_each_part
 from latent_svm.parts.model import PartsModel
 from latent_svm.solver.terms import CsrRows, DenseColumns
@@ -30,7 +34,49 @@ from latent_svm.text.dense_vectors import (
     without_vectors,
 )
 from latent_svm.text.dict_features import holds_dict_features
-from latent_svm.text.vocabulary import Vocabulary
+from latent_svm.text.vocabulary import Encoded, Vocabulary
+
+# The sentences that a vocabulary was learned from and their rows, until training takes those.
+_LEARNED = WeakKeyDictionary[Vocabulary, tuple[list[Any], Encoded]]()
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceRows:
+    """Sentences whose features are all 1, as one CSR table. An item is one sentence's matrix.
+
+    It spares a model the stacking of many small matrices, and is not checked.
+    """
+
+    indptr: Ints
+    indices: Array  # uint32
+    offsets: Ints  # of the rows, by sentence
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, i: int) -> sparse.csr_array:
+        i = range(len(self))[i]
+        indptr = self.indptr[self.offsets[i] : self.offsets[i + 1] + 1]
+        indices = self.indices[indptr[0] : indptr[-1]].astype(np.int32)
+        entries = (np.ones(len(indices), np.uint8), indices, (indptr - indptr[0]).astype(np.int32))
+        return sparse.csr_array(entries, (len(indptr) - 1, self.width))
+
+    def __iter__(self) -> Iterator[sparse.csr_array]:
+        return (self[i] for i in range(len(self)))
+
+    def take(self, sentences: Ints) -> Self:
+        """Keep only these sentences."""
+        offsets, rows = select_groups(self.offsets, sentences)
+        indptr, entries = select_groups(self.indptr, rows)
+        return replace(self, indptr=indptr, indices=self.indices[entries], offsets=offsets)
+
+    def with_features(self, kept: Mask) -> Self:
+        """Keep only the marked features, in their order. No row may be empty."""
+        stays, numbers = kept[self.indices], (np.cumsum(kept) - 1).astype(np.uint32)
+        indptr = offsets_of(np.add.reduceat(stays, self.indptr[:-1], dtype=np.int32))
+        indices, width = numbers[self.indices[stays]], int(kept.sum())
+        return replace(self, indptr=indptr, indices=indices, width=width)
 
 
 class SequenceModel(PartsModel):
@@ -61,9 +107,11 @@ def learn_features(model: SequenceModel, X: Any) -> None:
     if size is not None:
         model.vocabulary_ = Vocabulary.hashing(int(size))
     elif lengths := long_vectors(model.vectors_):  # their entries are numbered last, in one run
-        model.vocabulary_ = Vocabulary.learn([*without_vectors(X, lengths), [entry_names(lengths)]])
+        sentences = [*without_vectors(X, lengths), [entry_names(lengths)]]
+        model.vocabulary_, _ = Vocabulary.learn(sentences)
     else:
-        model.vocabulary_ = Vocabulary.learn(X)
+        model.vocabulary_, rows = Vocabulary.learn(X)
+        _LEARNED[model.vocabulary_] = list(X), rows
     model.n_features_ = len(model.vocabulary_)
     if not model.n_features_:
         raise ValueError("X holds no feature that is not zero.")
@@ -74,25 +122,61 @@ def row_length(model: SequenceModel) -> int:
     return model.n_features_ + 1 if model.fit_intercept else model.n_features_
 
 
+def count_positions(X: Any) -> float:
+    """Count the positions of X without reading them, or give infinity if that cannot be done."""
+    if isinstance(X, SentenceRows):
+        return int(X.offsets[-1])
+    if isinstance(X, list | tuple) and all(isinstance(x, list | tuple) for x in X):
+        return np.inf if holds_pairs(X) else sum(map(len, X))
+    return np.inf
+
+
 def position_rows(model: SequenceModel, X: Any) -> RowGroups:
     """Build a row for each position of X, which must be of the kind seen in training."""
+    table = _feature_rows(model, X)
+    if _LEARNED and model.vocabulary_ is not None:  # the next step may write to those rows
+        _LEARNED.pop(model.vocabulary_, None)
+    table = table if isinstance(X, SentenceRows) else with_dense_apart(table)
+    return _with_intercept(table) if model.fit_intercept else table
+
+
+def _feature_rows(model: SequenceModel, X: Any) -> RowGroups:
+    if isinstance(X, SentenceRows) and X.width == model.n_features_:
+        return RowGroups(CsrRows(X.indptr, X.indices, np.ones(len(X.indices))), X.offsets, X.width)
     if model.vocabulary_ is not None:
-        table = _rows_of_dicts(model.vocabulary_, model.vectors_ or {}, X)
-    elif holds_dict_features(X):
+        return _rows_of_dicts(model.vocabulary_, model.vectors_ or {}, X)
+    if holds_dict_features(X):
         raise ValueError("X holds dicts or strings, but the model was fitted on matrices.")
-    elif holds_pairs(X):
-        table = side_by_side(X, model.n_features_)
-    else:
-        table = many_rows_each(X, model.n_features_, False, allow_empty=True)
-    table = with_dense_apart(table)
-    return with_intercept(table) if model.fit_intercept else table
+    if holds_pairs(X):
+        return side_by_side(X, model.n_features_)
+    return many_rows_each(X, model.n_features_, False, allow_empty=True)
+
+
+def _with_intercept(table: RowGroups) -> RowGroups:
+    """Add a last feature that is 1 in every row. A first prediction must not wait for a kernel."""
+    indptr, indices, values = table.rows
+    longer = indptr + np.arange(len(indptr))
+    is_old = np.ones(longer[-1], bool)
+    is_old[longer[1:] - 1] = False
+    rows = CsrRows(longer, np.full(len(is_old), table.width, np.uint32), np.ones(len(is_old)))
+    rows.indices[is_old], rows.values[is_old] = indices[: indptr[-1]], values[: indptr[-1]]
+    return table._replace(rows=rows)
+
+
+def _encoded(vocabulary: Vocabulary, X: Any) -> Encoded:
+    """Encode the sentences, unless learning the vocabulary has just done that."""
+    if _LEARNED and vocabulary in _LEARNED:
+        sentences, rows = _LEARNED[vocabulary]
+        if len(X) == len(sentences) and all(map(operator.is_, X, sentences)):
+            return rows
+    return vocabulary.encode(X)
 
 
 def _rows_of_dicts(vocabulary: Vocabulary, vectors: Vectors, X: Any) -> RowGroups:
     """Long vectors are stacked as they are, unless they can only be read an entry at a time."""
 
     def table_of(sentences: Any) -> RowGroups:
-        indptr, indices, values, offsets = vocabulary.encode(sentences)
+        indptr, indices, values, offsets = _encoded(vocabulary, sentences)
         check_vectors(X, vectors)
         return RowGroups(CsrRows(indptr, indices, values), offsets, len(vocabulary))
 
@@ -130,7 +214,8 @@ def learn_pairs(model: SequenceModel, X: Any, labels: Groups, count: int, substa
     model.pairs_ = None
     if not model.seen_pairs_only:
         return
-    (indptr, indices, _), offsets, *_ = all_sparse(position_rows(model, X))
+    table = all_sparse(_feature_rows(model, X))
+    (indptr, indices, _), offsets, *_ = _with_intercept(table) if model.fit_intercept else table
     label = np.repeat(one_for_each_part(labels, offsets, "y").astype(np.int32), np.diff(indptr))
     known = label >= 0
     marks = (np.ones(known.sum(), dtype=bool), (indices[known].astype(np.int32), label[known]))

@@ -119,11 +119,10 @@ class Gaps:
 
 def find_doubts(gaps: Gaps, true_cuts: Sequence[str]) -> dict[str, str]:
     """Compare the rules with the true cuts of a passage."""
-    seen: Counter[str] = Counter()
+    names = list(gaps.names())
+    seen = Counter(name for _, kind, case in names for name in (kind, case))
     failures: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for k, kind, case in gaps.names():
-        seen[kind] += 1
-        seen[case] += 1
+    for k, kind, case in names:
         if true_cuts[k] != gaps.cuts[k]:
             failures[kind, true_cuts[k]][case] += 1
     doubts: dict[str, str] = {}

@@ -20,7 +20,8 @@ _INVISIBLE = r"\x1c-\x1f\xad\u200b\u2060\ufeff\p{Bidi_Control}"
 _CHARACTER = rf"\p{{Regional_Indicator}}{{2}} | (?![\s{_INVISIBLE}]) \X"  # with its marks
 _TOKEN = regex.compile(
     rf"""(?V1x)
-      (?:https?://|www\.) \S{{0,2000}} [\w/]
+      [a-zA-Z]++ (?=\ )                                          # the usual word, found sooner
+    | (?:https?://|www\.) \S{{0,2000}} [\w/]
     | [\w.+\-]{{1,64}} @ [\w\-]+ (?:\.[\w\-]+)+
     | (?:\p{{L}}\.){{2,20}} (?!\w)                               # U.S.
     | (?:\p{{Lu}}|Mrs?|Ms|Dra?|Sra?|St|Jr|Prof|Inc|Ltd|Corp|Co|vs) \. (?=\s)
@@ -68,14 +69,14 @@ def passages(text: str) -> Iterator[tuple[int, int]]:
 def atoms_of(text: str, start: int, end: int) -> Atoms:
     """Cut a passage of the text by the rules."""
     atoms = Atoms([], [], [], [])
-    stopped, last_end = False, -1
+    stopped, last_end, is_wrapped = False, -1, text.find("\n", start, end) >= 0
     for token in _TOKEN.finditer(text, start, end):
         word, (first, last) = token[0], token.span()
-        is_stop = bool(STOP.fullmatch(word))
+        is_stop = not word.isalpha() and bool(STOP.fullmatch(word))
         closes = stopped and first == last_end and bool(_CLOSER.fullmatch(word))
         goes_on = is_stop or closes or word[0].islower() or word in (",", ";")
         cut = SENTENCE if last_end < 0 or (stopped and not goes_on) else WORD
-        spaced = first > last_end and not _WRAP.match(text, max(last_end, 0))
+        spaced = first > last_end and not (is_wrapped and _WRAP.match(text, max(last_end, 0)))
         is_atom = word.isascii() and word.isalpha()
         for atom in (token,) if is_atom else _ATOM.finditer(text, first, last):
             atoms.texts.append(atom[0])
@@ -87,6 +88,7 @@ def atoms_of(text: str, start: int, end: int) -> Atoms:
     return atoms
 
 
+@lru_cache(maxsize=2**16)
 def spelling_of(atom: str) -> str:
     """Give an atom in lower case, with its accents composed and without soft hyphens."""
     return normalize("NFC", atom.lower().replace("\xad", ""))

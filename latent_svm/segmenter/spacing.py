@@ -1,6 +1,7 @@
 """Training sentences as they were written: with a treebank's spacing, or else the likeliest one."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import regex
@@ -25,12 +26,16 @@ def written_tokens(sentences: Sequence[Sequence[str]]) -> list[list[Token]]:
     words = [word for sentence in sentences for word in sentence]
     hyphenated = sum("-" in word and bool(_HYPHENATED.search(word)) for word in words)
     splits_hyphens = words.count("-") > 5 * hyphenated
+    # Most words repeat, and so do their tokens.
+    token_of = cache(lambda word, spaced: Token(word, (word,), spaced))
     written = []
     for sentence, tokens in zip(sentences, given, strict=True):
-        if not (tokens and shows_spacing):
-            plain = tokens or [Token(word, (word,), True) for word in sentence]
-            spaces = _likely_spaces([token.form for token in plain], splits_hyphens)
-            tokens = [Token(t.form, t.words, space) for t, space in zip(plain, spaces, strict=True)]
+        if not tokens:
+            written.append(list(map(token_of, sentence, _likely_spaces(sentence, splits_hyphens))))
+            continue
+        if not shows_spacing:
+            spaces = _likely_spaces([token.form for token in tokens], splits_hyphens)
+            tokens = [Token(t.form, t.words, gap) for t, gap in zip(tokens, spaces, strict=True)]
         written.append([part for token in tokens for part in _parts(token)])
     return written
 
@@ -58,12 +63,20 @@ def _likely_spaces(forms: Sequence[str], splits_hyphens: bool) -> Iterator[bool]
         yield not (
             left in open_quotes
             or right in open_quotes
-            or _LEANS_LEFT.fullmatch(right)
-            or _LEANS_RIGHT.fullmatch(left)
+            or _joins_left(right)
+            or _joins_right(left)
             or (is_hyphen and splits_hyphens)
-            or is_unspaced(left[-1:])
-            or is_unspaced(right[:1])
         )
+
+
+@lru_cache(maxsize=2**16)
+def _joins_left(form: str) -> bool:
+    return bool(_LEANS_LEFT.fullmatch(form)) or is_unspaced(form[:1])
+
+
+@lru_cache(maxsize=2**16)
+def _joins_right(form: str) -> bool:
+    return bool(_LEANS_RIGHT.fullmatch(form)) or is_unspaced(form[-1:])
 
 
 def _parts(token: Token) -> list[Token]:

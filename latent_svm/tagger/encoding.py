@@ -7,28 +7,28 @@ Predictions are written in the user's scheme.
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain as joined
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.kernels.arrays import Floats
+from latent_svm.kernels.arrays import Array, Floats, offsets_of
 from latent_svm.models.chain.confidence import curve_at
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.chain.transitions import find_scheme
 from latent_svm.parts.labels import check_minus_one, missing_marks, read_labels
+from latent_svm.parts.positions import SentenceRows
 from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.entities import STANDARD_CURVE, span_leads
 from latent_svm.tagger.vectors import ScaledVectors
 from latent_svm.text.dense_vectors import entry_names
+from latent_svm.text.feature_table import feature_table
 from latent_svm.text.schemes import spans_of, tags_of
-from latent_svm.text.token_templates import TokenFeatures, token_features
-from latent_svm.text.vocabulary import Vocabulary
-from latent_svm.tuning import Hooks
+from latent_svm.text.token_templates import token_features
+from latent_svm.text.vocabulary import UNSEEN, Vocabulary
 
 Columns = Sequence[Sequence[str]]  # of one sentence: its words, and then any other values of them
 Tags = Sequence[Sequence[Any]]  # for each sentence its tags, with None for a missing one
@@ -36,6 +36,7 @@ Tags = Sequence[Sequence[Any]]  # for each sentence its tags, with None for a mi
 _MOST_TAGS = 1000
 _MOST_WEIGHTS = 40_000_000  # of a full table; beyond it, only the pairs seen in training get one
 _BATCH = 500  # sentences whose features are held at once
+_FEWEST_FOR_TABLE = 150  # tokens, below which it is quicker to make a dict for each
 _VECTOR = "vector"  # the key of an encoder's vector among a word's features
 _BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
 
@@ -49,6 +50,9 @@ def columns_of(X: Any, name: str = "X") -> list[Columns]:
             # A list from a CoNLL-U file knows its spacing, which the segmenter learns from.
             sentences.append([copy.copy(given) if isinstance(given, list) else tokens])
             continue
+        if _are_rows(tokens):
+            sentences.append(list(zip(*tokens, strict=True)))
+            continue
         for t, token in enumerate(tokens):
             is_row = isinstance(token, list | tuple) and all(isinstance(v, str) for v in token)
             if not isinstance(token, str) and not (is_row and token):
@@ -56,10 +60,17 @@ def columns_of(X: Any, name: str = "X") -> list[Columns]:
                     f"{name}[{i}][{t}] is {token!r:.40}, where a word is expected: a string, or a "
                     "tuple of strings that begins with the word."
                 )
-        if any(isinstance(token, str) or len(token) != len(tokens[0]) for token in tokens):
-            raise ValueError(f"The tokens of {name}[{i}] differ in their number of values.")
-        sentences.append(list(zip(*tokens, strict=True)))
+        raise ValueError(f"The tokens of {name}[{i}] differ in their number of values.")
     return sentences
+
+
+def _are_rows(tokens: list[Any]) -> bool:
+    """Tell whether these are tuples or lists of strings, all of one length that is not 0."""
+    return (
+        all(issubclass(kind, list | tuple) for kind in set(map(type, tokens)))
+        and set(map(len, tokens)) == {len(tokens[0]) or 1}
+        and all(issubclass(kind, str) for kind in set(map(type, joined(*tokens))))
+    )
 
 
 def tags_for(sentences: Sequence[Columns], y: Any, missing: Any, name: str = "y") -> Tags:
@@ -148,11 +159,11 @@ class KnownValues:
 
 
 def _distinct(column: Iterable[Sequence[Any]]) -> list[str]:
-    return sorted({cell for cells in column for cell in cells} - {None})
+    return sorted(set(joined.from_iterable(column)) - {None})
 
 
 def _share(column: Iterable[Sequence[str]], values: Sequence[str]) -> float:
-    counts = Counter(cell for cells in column for cell in cells)
+    counts = Counter(joined.from_iterable(column))
     return sum(counts[value] for value in set(values)) / max(counts.total(), 1)
 
 
@@ -174,47 +185,52 @@ class TagEncoding:
         sentences: Sequence[Columns],
         columns: int,
         scheme: str | None,
-        hooks: Hooks,
         vectors: ScaledVectors | None = None,
-    ) -> tuple[Self, list[Any]]:
+    ) -> tuple[Self, Any]:
         """Give the encoding, and X for these sentences.
 
         A feature that occurs once is dropped, unless it is of the word itself. That halves the
         weights and costs no accuracy.
         """
-        count = -(-len(sentences) // _BATCH)
-        batches = hooks.track(_features(sentences, columns), count, "Making features")
-        names = entry_names({_VECTOR: len(vectors.centre)}) if vectors else []
-        vocabulary, rows = Vocabulary.learn_rows(joined(batches, [[[names]]] if names else []))
-        wanted = (np.bincount(rows.indices, minlength=len(vocabulary)) > 1) | vocabulary.start_with(
-            b"word:"
-        )
-        wanted[len(wanted) - len(names) :] = True
-        kept = np.flatnonzero(wanted)
-        encoding = cls(vocabulary.selected(kept), columns, scheme, vectors)
-        lengths = [len(words) for words, *_ in sentences]
-        X = _by_sentence(rows[:, kept[: encoding.templates]], lengths)
-        return encoding, encoding._with_vectors(X, sentences)
+        names, table = feature_table(sentences, columns, least=2)
+        used = table[table >= 0]
+        first, counts = np.full(len(names), len(used)), np.bincount(used, minlength=len(names))
+        np.minimum.at(first, used, np.arange(len(used)))
+        of_word = np.array([name.startswith("word:") for name in names], dtype=bool)
+        kept = np.flatnonzero(counts > np.where(of_word, 0, 1))
+        kept = kept[np.argsort(first[kept])]  # a sentence's rare features then lie together
+        entries = entry_names({_VECTOR: len(vectors.centre)}) if vectors else []
+        vocabulary, found = Vocabulary.of([*map(names.__getitem__, kept.tolist()), *entries])
+        numbers = np.full(len(names), UNSEEN)
+        numbers[kept] = found[: len(kept)]
+        encoding = cls(vocabulary, columns, scheme, vectors)
+        rows = _rows(table, numbers, sentences, encoding.templates)
+        return encoding, encoding._with_vectors(rows, sentences)
+
+    def of_words(self, sentences: Sequence[Columns], X: Any) -> tuple[Self, Any]:
+        """Give what `learned` gives with no other columns, from what it gave with them."""
+        if self.vectors:
+            return self.learned(sentences, 0, self.scheme, self.vectors)
+        kept = ~self.vocabulary.start_with(b"column")
+        vocabulary = self.vocabulary.selected(np.flatnonzero(kept))
+        return replace(self, vocabulary=vocabulary, columns=0), X.with_features(kept)
 
     @property
     def templates(self) -> int:
         """The number of features that are not entries of a vector."""
         return len(self.vocabulary) - (len(self.vectors.centre) if self.vectors else 0)
 
-    def _with_vectors(self, X: list[Any], sentences: Sequence[Columns]) -> list[Any]:
+    def _with_vectors(self, X: SentenceRows, sentences: Sequence[Columns]) -> Any:
         if self.vectors is None:
             return X
         dense = self.vectors.of([words for words, *_ in sentences], cached=True)
         return [(x * _BESIDE_VECTORS, rows) for x, rows in zip(X, dense, strict=True)]
 
-    def inputs(self, sentences: Sequence[Columns]) -> list[Any]:
-        X = []
-        for batch in _features(sentences, self.columns):
-            found = self.vocabulary.encode(batch)
-            entries = (found.values.astype(np.uint8), found.indices, found.indptr)
-            shape = (len(found.indptr) - 1, self.templates)
-            X += _by_sentence(sparse.csr_array(entries, shape=shape), list(map(len, batch)))
-        return self._with_vectors(X, sentences)
+    def inputs(self, sentences: Sequence[Columns]) -> Any:
+        """Give X for other sentences."""
+        names, table = feature_table(sentences, self.columns)
+        rows = _rows(table, self.vocabulary.numbers(names), sentences, self.templates)
+        return self._with_vectors(rows, sentences)
 
     def learned_scheme(self, y: Tags) -> str | None:
         """Choose the scheme to train in. Beside a missing tag, the one in BIOES is not known."""
@@ -294,10 +310,13 @@ class TrainedChain:
                 tagged.append((tags, confidences.tolist()))
         return tagged
 
-    def _inputs(self, sentences: Sequence[Columns], cached: bool) -> Iterator[list[Any]]:
+    def _inputs(self, sentences: Sequence[Columns], cached: bool) -> Iterator[Any]:
         for start in range(0, len(sentences), _BATCH):
             batch = sentences[start : start + _BATCH]
-            X: list[Any] = next(_features(batch, self.columns))
+            if not self.vectors and sum(len(words) for words, *_ in batch) >= _FEWEST_FOR_TABLE:
+                yield TagEncoding(self.svm.model_.vocabulary_, self.columns, None).inputs(batch)
+                continue
+            X: list[Any] = [token_features(*sentence[: 1 + self.columns]) for sentence in batch]
             if self.vectors:
                 dense = self.vectors.of([words for words, *_ in batch], cached)
                 for token, vector in zip(joined(*X), joined(*dense), strict=True):
@@ -314,11 +333,8 @@ def in_scheme(y: Tags, scheme: str | None) -> list[list[Any]]:
     ]
 
 
-def _features(sentences: Sequence[Columns], columns: int) -> Iterator[list[list[TokenFeatures]]]:
-    for start in range(0, len(sentences), _BATCH):
-        batch = sentences[start : start + _BATCH]
-        yield [token_features(*sentence[: 1 + columns]) for sentence in batch]
-
-
-def _by_sentence(rows: Any, lengths: Sequence[int]) -> list[Any]:
-    return [rows[start:end] for start, end in pairwise(np.cumsum([0, *lengths]).tolist())]
+def _rows(table: Array, numbers: Array, sentences: Sequence[Columns], width: int) -> SentenceRows:
+    """Make the rows of a `feature_table`, whose names have these numbers or are `UNSEEN`."""
+    features = np.append(numbers, UNSEEN)[table]
+    seen, lengths = features != UNSEEN, [len(words) for words, *_ in sentences]
+    return SentenceRows(offsets_of(seen.sum(axis=1)), features[seen], offsets_of(lengths), width)

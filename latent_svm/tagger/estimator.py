@@ -234,7 +234,7 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         data = TaggedData.checked(self, train=(X, y), dev=dev, test=test)
         (sentences, gold), columns = data.splits["train"], len(data.known.others)
         encoding, X = TagEncoding.learned(
-            sentences, columns, data.scheme, Hooks(), ScaledVectors.learned(data.words, self)
+            sentences, columns, data.scheme, ScaledVectors.learned(data.words, self)
         )
         inputs = {
             split: (X if split == "train" else encoding.inputs(of_split), tags)

@@ -11,6 +11,7 @@ import numpy as np
 from latent_svm.estimator import LatentSSVM
 from latent_svm.io.repeats import check_held_out
 from latent_svm.kernels.arrays import Array, Floats
+from latent_svm.parts.positions import SentenceRows
 from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.encoding import (
     Columns,
@@ -80,23 +81,24 @@ def fit_chains(
     tagger: Any, data: TaggedData, vectors: ScaledVectors | None, hooks: Hooks
 ) -> tuple[TunedFit, list[TrainedChain]]:
     """Train a chain on all columns and, if there are several, another on the words alone."""
-    columns = len(data.known.others)
-    fit, chain, score = _fit_chain(tagger, data, columns, vectors, tagger.C, hooks)
+    columns, sentences = len(data.known.others), [*data.splits["train"][0], *data.taught[0]]
+    encoding, X = TagEncoding.learned(sentences, columns, data.scheme, vectors)
+    fit, chain, score = _fit_chain(tagger, data, encoding, X, tagger.C, hooks)
     if not columns:
         return fit, [chain]
-    their_fit, from_words, their_score = _fit_chain(tagger, data, 0, vectors, fit.svm.C, hooks)
+    encoding, X = encoding.of_words(sentences, X)
+    their_fit, from_words, their_score = _fit_chain(tagger, data, encoding, X, fit.svm.C, hooks)
     if "dev" in data.splits and their_score >= score:
         return replace(their_fit, tuning=fit.tuning), [from_words]
     return fit, [chain, from_words]
 
 
 def _fit_chain(
-    tagger: Any, data: TaggedData, columns: int, vectors: ScaledVectors | None, C: Any, hooks: Hooks
+    tagger: Any, data: TaggedData, encoding: TagEncoding, X: Any, C: Any, hooks: Hooks
 ) -> tuple[TunedFit, TrainedChain, float]:
-    """Train a chain on the words and so many other columns. Its score is NaN without dev."""
+    """Train a chain on X, which encodes train and what was taught. Its score is NaN without dev."""
     (labelled, gold), scheme = data.splits["train"], data.scheme
-    sentences, gold = [*labelled, *data.taught[0]], [*gold, *data.taught[1]]
-    encoding, X = TagEncoding.learned(sentences, columns, scheme, hooks, vectors)
+    gold = [*gold, *data.taught[1]]
     learned = encoding.learned_scheme(gold)
     y, dev = in_scheme(gold, learned), None
     if "dev" in data.splits:
@@ -105,7 +107,7 @@ def _fit_chain(
 
     def score(svm: LatentSSVM, rows: Array | None) -> float:
         if rows is not None:
-            inputs, tags = [X[i] for i in rows], [gold[i] for i in rows]
+            inputs, tags = _take(X, rows), [gold[i] for i in rows]
         elif dev is not None:
             inputs, tags = dev[0], list(data.splits["dev"][1])
         if all(tag is None for sentence in tags for tag in sentence):
@@ -139,11 +141,13 @@ def curve_by_refitting(
         rows, weights = np.flatnonzero(held_out_by(keys)), np.ones(len(y))
         weights[rows] = 0
         fitted = copy.copy(svm).set_params(warm_start=False).fit(X, y, weights)
-        return fitted_curve(
-            fitted, [X[i] for i in rows], [y[i] for i in rows.tolist()], is_dev=False
-        )
+        return fitted_curve(fitted, _take(X, rows), [y[i] for i in rows.tolist()], is_dev=False)
 
     return Deferred(job=refit)
+
+
+def _take(X: Any, rows: Array) -> Any:
+    return X.take(rows) if isinstance(X, SentenceRows) else [X[i] for i in rows]
 
 
 def _keys(sentences: Sequence[Columns]) -> list[tuple[str, ...]]:

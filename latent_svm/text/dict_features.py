@@ -43,20 +43,25 @@ def holds_dict_features(X: Any) -> bool:
     return False
 
 
-def flatten(token: Any) -> dict[str, float]:
-    """Give a token's features as a plain dict from name to number."""
+class FlatToken(list[Any]):
+    """A token's features that are not zero, in order: a name, its number, the next name, ..."""
+
+
+def flatten(token: Any) -> FlatToken:
+    """Give a token's features as plain names and numbers. A name may occur twice."""
     if not isinstance(token, Mapping | list | tuple | Set):
         raise ValueError(
             f"it is a {type(token).__name__}, where a dict or a list of strings is expected. "
             "latent_svm.text.token_features makes these from words"
         )
     items = token.items() if isinstance(token, Mapping) else ((name, 1) for name in _ordered(token))
-    flat: dict[str, float] = {}
+    flat = FlatToken()
     for key, value in items:
         for name, number in _entries(_text(key), value, 0):
             if not isfinite(number):
                 raise ValueError(f"the feature {name!r} is {number}")
-            flat[name] = flat.get(name, 0.0) + number
+            if number:
+                flat += name, number
     return flat
 
 
@@ -91,6 +96,8 @@ def _ordered(items: Any) -> Any:
 
 
 def _text(name: Any) -> str:
+    if type(name) is str and name.isascii():
+        return name
     if isinstance(name, bytes):
         return name.decode(errors="backslashreplace")
     if not isinstance(name, str):

@@ -45,6 +45,9 @@ def spans_of(tags: Sequence[str]) -> list[Span]:
     spans: list[Span] = []
     open_type = None
     for t, tag in enumerate(tags):
+        if type(tag) is str and tag == "O":  # most are, and this is far quicker
+            open_type = None
+            continue
         if not is_tag(tag):
             raise ValueError(f"{tag!r} is not a tag such as O, B-PER or I-PER.")
         letter, kind = tag[0], str(tag[2:])

@@ -14,7 +14,7 @@ _SHAPES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "Mn": "", "Mc": "", "Me":
 
 TokenFeatures = dict[str, list[str]]
 
-_REACH = 5  # the farthest token that a template reads
+REACH = 5  # the farthest token that a template reads
 _LONGEST_NAME = 8  # in tokens
 
 
@@ -31,7 +31,7 @@ class WordForm(NamedTuple):
         return self.shape.startswith("X")
 
 
-_START, _END = (WordForm(*[edge] * 4) for edge in ("<s>", "</s>"))
+START, END = (WordForm(*[edge] * 4) for edge in ("<s>", "</s>"))
 
 
 @lru_cache(maxsize=2**16)
@@ -86,30 +86,30 @@ def token_features(words: Sequence[str], *columns: Sequence[str]) -> list[TokenF
             raise ValueError(f"There are {len(words)} words, but a column has {len(cells)} values.")
         if others := [cell for cell in cells if not isinstance(cell, str)]:
             raise ValueError(f"Words and their columns must be strings, not {others[0]!r:.40}.")
-    forms = [*[_START] * _REACH, *map(form_of, words), *[_END] * _REACH]
+    forms = [*[START] * REACH, *map(form_of, words), *[END] * REACH]
     lower, patterns = [form.lower for form in forms], [form.pattern for form in forms]
-    places = range(_REACH, _REACH + len(words))
+    places = range(REACH, REACH + len(words))
     tokens = [
         {
-            "word": list(_of_word(forms[t])),
-            "-1": list(_of_neighbour(forms[t - 1])),
-            "+1": list(_of_neighbour(forms[t + 1])),
+            "word": list(word_features(forms[t])),
+            "-1": list(neighbour_features(forms[t - 1])),
+            "+1": list(neighbour_features(forms[t + 1])),
             "near": _of_window(lower[t - 2 : t + 3], patterns[t - 2 : t + 3]),
         }
         for t in places
     ]
-    for start, end in _names(forms):
-        for t in range(start, end):
-            tokens[t - _REACH]["name"] = _of_name(lower, start, end, t, forms[t].is_capitalised)
+    for t, features in name_features(forms, lower):
+        tokens[t - REACH]["name"] = features
     for k, column in enumerate(columns, 1):
-        values = [*[_START.word] * _REACH, *column, *[_END.word] * _REACH]
+        values = [*[START.word] * REACH, *column, *[END.word] * REACH]
         for t, token in zip(places, tokens, strict=True):
             token[f"column{k}"] = _of_column(values[t - 3 : t + 4], lower[t - 1 : t + 2])
     return tokens
 
 
 @lru_cache(maxsize=2**14)
-def _of_word(form: WordForm) -> tuple[str, ...]:
+def word_features(form: WordForm) -> tuple[str, ...]:
+    """Describe a word by its own spelling."""
     word, lower, shape, pattern = form
     lengths = range(1, min(len(lower), 4) + 1)
     return (
@@ -118,13 +118,14 @@ def _of_word(form: WordForm) -> tuple[str, ...]:
         f"lower={lower}",
         f"shape={shape}",
         f"pattern={pattern}",
-        *(f"prefix{n}={lower[:n]}" for n in lengths),
-        *(f"suffix{n}={lower[-n:]}" for n in lengths),
+        *[f"prefix{n}={lower[:n]}" for n in lengths],
+        *[f"suffix{n}={lower[-n:]}" for n in lengths],
     )
 
 
 @lru_cache(maxsize=2**14)
-def _of_neighbour(form: WordForm) -> tuple[str, ...]:
+def neighbour_features(form: WordForm) -> tuple[str, ...]:
+    """Describe a word to the words beside it."""
     lower = form.lower
     affixes = (f"suffix2={lower[-2:]}", f"suffix3={lower[-3:]}", f"prefix3={lower[:3]}")
     fitting = 0 if len(lower) < 2 else 1 if len(lower) == 2 else 3
@@ -141,6 +142,15 @@ def _of_window(words: Sequence[str], patterns: Sequence[str]) -> list[str]:
         f"bC={b} {C}", f"Cd={C} {d}", f"Bc={B} {c}", f"cD={c} {D}",
         f"aBC={a} {B} {C}", f"AbC={A} {b} {C}", f"CdE={C} {d} {E}", f"CDe={C} {D} {e}",
     ]  # fmt: skip
+
+
+def name_features(
+    forms: Sequence[WordForm], lower: Sequence[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each place in a name, with its features. `START` and `END` pad the words."""
+    for start, end in _names(forms):
+        for t in range(start, end):
+            yield t, _of_name(lower, start, end, t, forms[t].is_capitalised)
 
 
 def _names(forms: Sequence[WordForm]) -> Iterator[tuple[int, int]]:
@@ -167,8 +177,8 @@ def _of_name(words: Sequence[str], start: int, end: int, t: int, is_capitalised:
     if end - start <= _LONGEST_NAME:
         features.append(f"word{t - start + 1}of={' '.join(words[start:end])}")
     if is_capitalised:
-        features += [f"left={word}" for word in words[t - _REACH : t]]
-        features += [f"right={word}" for word in words[t + 1 : t + 1 + _REACH]]
+        features += [f"left={word}" for word in words[t - REACH : t]]
+        features += [f"right={word}" for word in words[t + 1 : t + 1 + REACH]]
     return features
 
 
@@ -184,3 +194,8 @@ def _of_column(values: Sequence[str], words: Sequence[str]) -> list[str]:
         f"Bc={B} {c}", f"cD={c} {D}", f"bC={b} {C}", f"Cd={C} {d}",
         f"BcD={B} {c} {D}", f"bCD={b} {C} {D}", f"BCd={B} {C} {d}",
     ]  # fmt: skip
+
+
+# Each of these templates is named by the letters of the values that it joins.
+WINDOW_TEMPLATES = [name.partition("=")[0] for name in _of_window("abcde", "ABCDE")]
+COLUMN_TEMPLATES = [name.partition("=")[0] for name in _of_column("ZABCDEF", "bcd")]

@@ -1,18 +1,29 @@
 """The numbering of dict features: by a table of the names seen in training, or by hashing.
 
 A name is known by a 64-bit hash of its bytes. Among a million names, the chance that any two share
-one is 3 in 100 million. Stored models that hash depend on `_hash`, so it must never change.
+one is 3 in 100 million. Kernels read and number the dicts, but only once there are enough of them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from latent_svm.kernels.arrays import Array, Floats, Ints, Mask, offsets_of, select_groups
-from latent_svm.kernels.jit import kernel, leaf, prefetch
-from latent_svm.text.walk import Batch, UnreadableToken, batches
+from latent_svm.kernels.jit import leaf, prefetch
+from latent_svm.kernels.warm_up import is_worth_calling
+from latent_svm.text.walk import (
+    Batch,
+    UnreadableToken,
+    batch_of,
+    batches,
+    hashes_of,
+    plain_batches,
+)
+
+UNSEEN = np.uint32(2**32 - 1)
+_USUAL_ENTRIES, _SECONDS_AN_ENTRY = 40, 1.5e-6  # of a token, and to read one without kernels
 
 
 class Encoded(NamedTuple):
@@ -30,8 +41,6 @@ class Vocabulary:
     def __init__(self, words: Array, first_word: Ints, hash_size: int | None) -> None:
         """Name k is `words[first_word[k] : first_word[k + 1]]`, as in a `Batch`."""
         self.words, self.first_word, self.hash_size = words, first_word, hash_size
-        self._slots = _grown(np.zeros(2, dtype=np.uint64), len(first_word))
-        _insert(self._slots, 0, _hashes(words, first_word), np.empty(len(first_word), np.uint32))
 
     @classmethod
     def restored(cls, words: Array, first_word: Ints, hash_size: int | None) -> "Vocabulary":
@@ -54,36 +63,22 @@ class Vocabulary:
         return cls(np.empty(0, dtype=np.uint64), np.zeros(1, dtype=np.int64), size)
 
     @classmethod
-    def learn(cls, X: Any) -> "Vocabulary":
-        """Number every feature that is not zero somewhere in these sentences."""
-        names = _GrowingNames()
-        tokens, offsets = _tokens(X)
-        for batch in _batches(tokens, offsets, np.zeros(len(tokens) + 1, dtype=np.int64)):
-            names.add(batch)
-        return names.vocabulary()
+    def of(cls, names: Sequence[str]) -> tuple["Vocabulary", Array]:
+        """Make a vocabulary of these names, and give the number of each."""
+        return _distinct(batch_of(names))
 
     @classmethod
-    def learn_rows(cls, groups: Iterable[Any]) -> tuple["Vocabulary", sparse.csr_array]:
-        """Do `learn` and `encode` in one pass, holding one group of sentences at a time.
-
-        The matrix has a row for each token. Its values are counts, kept in a byte each.
-        """
-        names, indices, counts, lengths = _GrowingNames(), [], [], []
-        for X in groups:
-            tokens, offsets = _tokens(X)
-            first_entry = np.zeros(len(tokens) + 1, dtype=np.int64)
-            for batch in _batches(tokens, offsets, first_entry):
-                names.add(batch)
-                found, values = np.empty(len(batch.values), np.uint32), np.empty(len(batch.values))
-                _look_up(names.slots, 0, *batch, found, values)
-                indices.append(found.view(np.int32))
-                counts.append(values.astype(np.uint8))
-            lengths.append(np.diff(first_entry))
-        starts: Array = offsets_of(np.concatenate(lengths))
-        if starts[-1] < 2**31:
-            starts = starts.astype(np.int32)  # or SciPy would widen the indices too
-        entries = (np.concatenate(counts), np.concatenate(indices), starts)
-        return names.vocabulary(), sparse.csr_array(entries, (len(starts) - 1, names.count))
+    def learn(cls, X: Any) -> tuple["Vocabulary", Encoded]:
+        """Number every feature that is not zero somewhere in these sentences, and encode them."""
+        sentences, names = _Sentences(X), _GrowingNames()
+        for batch in sentences.batches():
+            if not sentences.use_kernels:  # there is then only one batch
+                vocabulary, numbers = _distinct(batch)
+                return vocabulary, Encoded(
+                    sentences.indptr, numbers, batch.values, sentences.offsets
+                )
+            sentences.append(names.add(batch), batch.values)
+        return names.vocabulary(), sentences.encoded()
 
     def start_with(self, prefix: bytes) -> Mask:
         """Tell which names begin with this prefix, which may have up to eight bytes."""
@@ -108,19 +103,88 @@ class Vocabulary:
         words = self.words[self.first_word[feature] : self.first_word[feature + 1]]
         return words.tobytes().rstrip(b"\0").decode()
 
+    def numbers(self, names: Sequence[str]) -> Array:
+        """Look these names up in the table, which gives `UNSEEN` for any that it lacks."""
+        return self._search(batch_of(names).hashes)
+
     def encode(self, X: Any) -> Encoded:
         """Make the rows of these sentences. Names that were not seen in training are left out."""
-        tokens, offsets = _tokens(X)
-        first_entry = np.zeros(len(tokens) + 1, dtype=np.int64)
-        indices, values, used = np.empty(0, dtype=np.uint32), np.empty(0), 0
-        for batch in _batches(tokens, offsets, first_entry):
-            size = used + len(batch.values)
-            indices.resize(size, refcheck=False)  # in place, where joining would need two copies
-            values.resize(size, refcheck=False)
-            _look_up(self._slots, self.hash_size or 0, *batch, indices[used:], values[used:])
-            used = size
-        used = _drop_unseen(first_entry, indices, values)
-        return Encoded(first_entry, indices[:used], values[:used], offsets)
+        sentences = _Sentences(X)
+        for _, _, given, hashes in sentences.batches():
+            if self.hash_size:  # the top bit signs the value, so that collisions cancel on average
+                values = np.where(hashes.view(np.int64) < 0, -given, given)
+                sentences.append(hashes % np.uint64(self.hash_size), values)
+            elif sentences.use_kernels:
+                numbers = np.empty(len(hashes), np.uint32)
+                _number(self._slots, -1, hashes, numbers)
+                sentences.append(numbers, given)
+            else:
+                sentences.append(self._search(hashes), given)
+        return sentences.encoded()
+
+    @cached_property
+    def _slots(self) -> Array:
+        return _table_of(hashes_of(self.words, self.first_word), len(self))
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        """The hashes in rising order and their features, with a last entry above them all."""
+        hashes = hashes_of(self.words, self.first_word)
+        order = np.argsort(hashes).astype(np.uint32)
+        return np.append(hashes[order], ~np.uint64(0)), np.append(order, UNSEEN)
+
+    def _search(self, hashes: Array) -> Array:
+        known, features = self._sorted
+        order, at = np.argsort(hashes), np.empty(len(hashes), np.int64)
+        at[order] = np.searchsorted(known, hashes[order])  # in order, it stays in the cache
+        return np.where(known[at] == hashes, features[at], UNSEEN)
+
+
+def _distinct(batch: Batch) -> tuple[Vocabulary, Array]:
+    _, first, inverse = np.unique(batch.hashes, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(inverse), bool)
+    is_first[first] = True
+    numbers = (np.cumsum(is_first) - 1)[first][inverse].astype(np.uint32)
+    every = Vocabulary(batch.words, batch.first_word, None)
+    return every.selected(np.flatnonzero(is_first)), numbers
+
+
+class _Sentences:
+    """Sentences of dicts, and their rows while those are being made."""
+
+    def __init__(self, X: Any) -> None:
+        self.tokens, self.offsets = _tokens(X)
+        self.indptr = np.zeros(len(self.tokens) + 1, dtype=np.int64)
+        self.indices, self.values = np.empty(0, dtype=np.uint32), np.empty(0)
+        keys = len(self.tokens[0]) if self.tokens and isinstance(self.tokens[0], Sized) else 0
+        entries = len(self.tokens) * max(keys, _USUAL_ENTRIES)
+        self.use_kernels = is_worth_calling(_number, entries * _SECONDS_AN_ENTRY)
+
+    def batches(self) -> Iterator[Batch]:
+        try:
+            yield from (batches if self.use_kernels else plain_batches)(self.tokens, self.indptr)
+        except UnreadableToken as error:
+            token, reason = error.args
+            i = np.searchsorted(self.offsets, token, side="right") - 1
+            place = f"X[{i}][{token - self.offsets[i]}]"
+            raise ValueError(f"{place} cannot be read: {reason}.") from None
+
+    def append(self, numbers: Array, values: Floats) -> None:
+        used = len(self.values)
+        self.indices.resize(used + len(values), refcheck=False)  # joining would need two copies
+        self.values.resize(used + len(values), refcheck=False)
+        self.indices[used:], self.values[used:] = numbers, values
+
+    def encoded(self) -> Encoded:
+        indptr, indices, values = self.indptr, self.indices, self.values
+        if len(unseen := (indices == UNSEEN).nonzero()[0]):
+            seen = indices != UNSEEN
+            indptr, indices, values = (
+                indptr - unseen.searchsorted(indptr),
+                indices[seen],
+                values[seen],
+            )
+        return Encoded(indptr, indices, values, self.offsets)
 
 
 class _GrowingNames:
@@ -128,16 +192,23 @@ class _GrowingNames:
 
     def __init__(self) -> None:
         self.slots, self.count = np.zeros(2, dtype=np.uint64), 0
-        self.words, self.lengths = [np.empty(0, dtype=np.uint64)], [np.empty(0, dtype=np.int64)]
+        self.words, self.hashes = [np.empty(0, dtype=np.uint64)], [np.empty(0, dtype=np.uint64)]
+        self.lengths = [np.empty(0, dtype=np.int64)]
 
-    def add(self, batch: Batch) -> None:
-        self.slots = _grown(self.slots, self.count + len(batch.values))
-        new = np.empty(len(batch.values), np.uint32)
-        new = new[: _insert(self.slots, self.count, _hashes(batch.words, batch.first_word), new)]
-        first_word, places = select_groups(batch.first_word, new.astype(np.int64))
+    def add(self, batch: Batch) -> Array:
+        """Give the number of each entry's name."""
+        if len(self.slots) < 3 * (most := self.count + len(batch.values)):
+            self.slots = _table_of(np.concatenate(self.hashes), most)
+        numbers = np.empty(len(batch.values), np.uint32)
+        _number(self.slots, self.count, batch.hashes, numbers)
+        late = np.flatnonzero(numbers >= self.count)
+        new = late[np.unique(numbers[late], return_index=True)[1]]
+        first_word, places = select_groups(batch.first_word, new)
         self.words.append(batch.words[places])
         self.lengths.append(np.diff(first_word))
+        self.hashes.append(batch.hashes[new])
         self.count += len(new)
+        return numbers
 
     def vocabulary(self) -> Vocabulary:
         first_word = offsets_of(np.concatenate(self.lengths))
@@ -160,110 +231,28 @@ def _tokens(X: Any) -> tuple[list[Any], Ints]:
     return tokens, np.array(offsets)
 
 
-def _batches(tokens: list[Any], offsets: Ints, first_entry: Ints) -> Iterator[Batch]:
-    try:
-        yield from batches(tokens, first_entry)
-    except UnreadableToken as error:
-        token, reason = error.args
-        i = np.searchsorted(offsets, token, side="right") - 1
-        raise ValueError(f"X[{i}][{token - offsets[i]}] cannot be read: {reason}.") from None
+def _table_of(hashes: Array, room: int) -> Array:
+    """Make a table of these hashes, of which `room` names leave at least a third free.
 
-
-_UNSEEN = np.uint32(2**32 - 1)
+    A slot is two numbers, a hash and its feature, and there are a power of two of them.
+    """
+    slots = np.zeros(2 ** (3 * room + 2).bit_length(), np.uint64)
+    _number(slots, 0, hashes, np.empty(len(hashes), np.uint32))
+    return slots
 
 
 @leaf
-def _hash(words: Array, start: int, stop: int) -> np.uint64:
-    """Mix each word as SplitMix64 does. The result is never 0, which marks a free slot."""
-    h = np.uint64(0x9E3779B97F4A7C15)
-    for k in range(np.uint64(start), np.uint64(stop)):
-        h ^= words[k]
-        h = (h ^ (h >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        h = (h ^ (h >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        h ^= h >> np.uint64(31)
-    return max(h, np.uint64(1))
-
-
-@kernel
-def _hashes(words: Array, first_word: Ints) -> Array:
-    hashes = np.empty(len(first_word) - 1, np.uint64)
+def _number(slots: Array, count: int, hashes: Array, numbers: Array) -> None:
+    """Write each hash's feature. New ones are numbered from `count` on, unless that is -1."""
+    mask, one, two = np.uint64(len(slots) - 2), np.uint64(1), np.uint64(2)
     for e in range(len(hashes)):
-        hashes[e] = _hash(words, first_word[e], first_word[e + 1])
-    return hashes
-
-
-@leaf
-def _home(slots: Array, h: np.uint64) -> np.uint64:
-    """A slot is two numbers, a hash and its feature, and there are a power of two of them."""
-    return h & np.uint64(len(slots) - 2)
-
-
-@leaf
-def _find(slots: Array, h: np.uint64) -> np.uint64:
-    """Find the slot that holds this hash, or the free one where it would go."""
-    at = _home(slots, h)
-    while slots[at] != h and slots[at] != 0:
-        at = _home(slots, at + np.uint64(2))
-    return at
-
-
-@kernel
-def _grown(slots: Array, count: int) -> Array:
-    """Copy the table into one of which `count` names leave at least a third free."""
-    size = len(slots)
-    while size < 3 * count:
-        size *= 2
-    if size == len(slots):
-        return slots
-    larger = np.zeros(size, np.uint64)
-    for old in range(0, len(slots), 2):
-        if slots[old]:
-            at = _find(larger, slots[old])
-            larger[at], larger[at + np.uint64(1)] = slots[old], slots[old + 1]
-    return larger
-
-
-@kernel
-def _insert(slots: Array, count: int, hashes: Array, new: Array) -> int:
-    """Number the unknown hashes from `count` on. Their places go to `new`; returns how many."""
-    added = 0
-    for e in range(len(hashes)):
-        prefetch(slots, np.int64(_home(slots, hashes[min(e + 16, len(hashes) - 1)])))
-        at = _find(slots, hashes[e])
-        if slots[at] == 0:
-            slots[at], slots[at + np.uint64(1)], new[added] = hashes[e], count + added, e
-            added += 1
-    return added
-
-
-@kernel
-def _look_up(
-    slots: Array,
-    hash_size: int,
-    words: Array,
-    first_word: Ints,
-    given: Floats,
-    indices: Array,
-    values: Floats,
-) -> None:
-    """With hashing the top bit signs the value, so that collisions cancel on average."""
-    hashes = _hashes(words, first_word)
-    for e, h in enumerate(hashes):
-        if hash_size:
-            indices[e] = h % np.uint64(hash_size)
-            values[e] = -given[e] if h >> np.uint64(63) else given[e]
-        else:
-            prefetch(slots, np.int64(_home(slots, hashes[min(e + 16, len(hashes) - 1)])))
-            at = _find(slots, h)
-            indices[e], values[e] = slots[at + np.uint64(1)] if slots[at] else _UNSEEN, given[e]
-
-
-@kernel
-def _drop_unseen(indptr: Ints, indices: Array, values: Floats) -> int:
-    used, start = 0, 0
-    for r in range(len(indptr) - 1):
-        for j in range(start, indptr[r + 1]):
-            indices[used], values[used] = indices[j], values[j]
-            used += 1 if indices[j] != _UNSEEN else 0
-        start, indptr[r + 1] = indptr[r + 1], used
-    return used
+        if e + 16 < len(hashes):
+            prefetch(slots, np.int64(hashes[e + 16] & mask))
+        h = hashes[e]
+        at = h & mask
+        while slots[at] != h and slots[at] != 0:
+            at = (at + two) & mask
+        if slots[at] == 0 and count >= 0:
+            slots[at], slots[at + one] = h, count
+            count += 1
+        numbers[e] = slots[at + one] if slots[at] else UNSEEN

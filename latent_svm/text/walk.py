@@ -1,10 +1,12 @@
-"""Copy the names and values of dict features into arrays, in compiled code.
+"""Copy the names and values of dict features into arrays, and hash the names.
 
 The kernel reads Python objects through CPython's C API, by their addresses, and so keeps the GIL.
-It knows only the usual types. A token that holds any other is first rewritten by `flatten`.
+It knows only the usual types. A token that holds any other is first rewritten by `flatten`, as is
+every token on the plain way, which needs no kernel. Stored models depend on the hash, so it must
+never change.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +14,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from latent_svm.kernels.arrays import Array, Floats, Ints
+from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of
 from latent_svm.kernels.jit import kernel, leaf
-from latent_svm.text.dict_features import flatten
+from latent_svm.text.dict_features import FlatToken, flatten
 
 _ADDRESS = types.intp
 _dict_next = types.ExternalFunction("PyDict_Next", types.intc(*[_ADDRESS] * 4))
@@ -28,12 +30,14 @@ _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
 _TYPE_FIELD = object.__basicsize__ - np.dtype(np.intp).itemsize  # the last of an object's header
 _KNOWN = np.array(
-    [id(known) for known in (str, float, int, list, dict, True, False)], dtype=np.intp
+    [id(known) for known in (str, float, int, list, dict, FlatToken, True, False)], dtype=np.intp
 )
-_STR, _FLOAT, _INT, _LIST, _DICT, _TRUE, _FALSE = range(len(_KNOWN))
+_STR, _FLOAT, _INT, _LIST, _DICT, _FLAT, _TRUE, _FALSE = range(len(_KNOWN))
 _DONE, _FULL, _UNUSUAL = range(3)
 _COLON = ord(":")
 _MOST_ENTRIES = 2**15  # of a batch, which then stays in the cache
+_SEED = np.uint64(0x9E3779B97F4A7C15)
+_PADDING = [bytes(-size % 8) for size in range(8)]
 
 
 class Batch(NamedTuple):
@@ -42,35 +46,80 @@ class Batch(NamedTuple):
     words: Array  # uint64
     first_word: Ints
     values: Floats
+    hashes: Array  # uint64, and never 0
 
 
 class UnreadableToken(ValueError):
     """The arguments are the token's position and the reason."""
 
 
+def _mixed(h: Any) -> Any:
+    """Mix the bits of a number, or of each in an array, as SplitMix64 does."""
+    h = (h ^ (h >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    h = (h ^ (h >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return h ^ (h >> np.uint64(31))
+
+
+_mixed_in_kernel = leaf(_mixed)
+
+
+def hashes_of(words: Array, first_word: Ints) -> Array:
+    """Hash the names of a batch, by mixing in one word after another."""
+    hashes, lengths = np.full(len(first_word) - 1, _SEED), np.diff(first_word)
+    for start in range(0, len(hashes), _MOST_ENTRIES):
+        going, k = start + np.flatnonzero(lengths[start : start + _MOST_ENTRIES]), 0
+        while len(going):
+            hashes[going] = _mixed(hashes[going] ^ words[first_word[going] + k])
+            k += 1
+            going = going[lengths[going] > k]
+    return np.maximum(hashes, np.uint64(1))
+
+
+def batch_of(names: Sequence[str]) -> Batch:
+    """Make a batch of these names, each with the value 1."""
+    texts = [name.encode("utf-8", "backslashreplace") for name in names]
+    first_word = offsets_of((np.fromiter(map(len, texts), np.int64, len(texts)) + 7) // 8)
+    words = np.frombuffer(b"".join([text + _PADDING[len(text) & 7] for text in texts]), np.uint64)
+    return Batch(words, first_word, np.ones(len(texts)), hashes_of(words, first_word))
+
+
+def plain_batches(tokens: list[Any], first_entry: Ints) -> Iterator[Batch]:
+    """Do what `batches` does, with no kernel and in one batch."""
+    entries: list[Any] = []
+    for t in range(len(tokens)):
+        entries += _flattened(tokens, t)
+        first_entry[t + 1] = len(entries) // 2
+    yield batch_of(entries[::2])._replace(values=np.array(entries[1::2], dtype=np.float64))
+
+
 def batches(tokens: list[Any], first_entry: Ints) -> Iterator[Batch]:
-    """Yield these tokens' non-zero entries in order. Each batch overwrites the one before.
+    """Yield these tokens' non-zero entries in order.
 
     `first_entry[t + 1]` is set to the number of entries up to the end of token t. Unusual tokens
     are replaced in the list.
     """
     room, at = min(_MOST_ENTRIES, 64 * len(tokens) + 64), 0
+    out = np.zeros(7, np.intp)  # for the C API's results: a size, and two (position, key, value)
     while at < len(tokens):
-        text, values = np.empty(32 * room, dtype=np.uint8), np.empty(room)
-        first_word, entries = np.zeros(room + 1, dtype=np.int64), 0
+        words, first_word = np.empty(4 * room, np.uint64), np.zeros(room + 1, np.int64)
+        values, hashes, entries = np.empty(room), np.empty(room, np.uint64), 0
+        buffers = (out, words.view(np.uint8), words, first_word, values, hashes, first_entry)
         while True:
-            buffers = (text, first_word, values, first_entry)
             at, entries, state = _walk(id(tokens), at, entries, _KNOWN, *buffers)
             if state != _UNUSUAL:
                 break
-            try:
-                tokens[at] = flatten(tokens[at])
-            except (ValueError, OverflowError) as error:
-                raise UnreadableToken(at, str(error)) from None
+            tokens[at] = _flattened(tokens, at)
         if entries:
-            yield Batch(text.view(np.uint64), first_word[: entries + 1], values[:entries])
+            yield Batch(words, first_word[: entries + 1], values[:entries], hashes[:entries])
         if state == _FULL and entries < 1024:  # tokens with very many features, or very long ones
             room *= 2
+
+
+def _flattened(tokens: list[Any], t: int) -> FlatToken:
+    try:
+        return flatten(tokens[t])
+    except (ValueError, OverflowError) as error:
+        raise UnreadableToken(t, str(error)) from None
 
 
 def _reader(kind: Any, bits: int) -> Any:
@@ -93,58 +142,73 @@ def _walk_tokens(
     start: int,
     entries: int,
     known: Array,
+    out: Array,
     text: Array,
+    words: Array,
     first_word: Ints,
     values: Floats,
+    hashes: Array,
     first_entry: Ints,
 ) -> tuple[int, int, int]:
-    """Returns the first token not copied, the entries in the buffers, and why it stopped."""
-    out = np.zeros(7, np.intp)  # for the C API's results: a size, and two (position, key, value)
-    for t in range(start, _list_size(tokens)):
+    """Returns the first token not copied, the entries in the buffers, and why it stopped.
+
+    `text` is the bytes of `words`.
+    """
+    t, count, state, unhashed = start, _list_size(tokens), _DONE, entries
+    while t < count:
         end = _add_token(_list_item(tokens, t), known, out, text, first_word, values, entries)
         if end < 0:
-            return t, entries, -end
+            state = -end
+            break
         first_entry[t + 1] = first_entry[t] + end - entries
-        entries = end
-    return _list_size(tokens), entries, _DONE
+        t, entries = t + 1, end
+    for e in range(unhashed, entries):
+        h = _SEED
+        for k in range(np.uint64(first_word[e]), np.uint64(first_word[e + 1])):
+            h = _mixed_in_kernel(h ^ words[k])
+        hashes[e] = h if h else np.uint64(1)
+    return t, entries, state
 
 
-_walk = kernel(_walk_tokens, nogil=False)
+_walk = kernel(_walk_tokens, nogil=False, _nrt=False)
 
 
 @leaf
 def _add_token(
     token: int, known: Array, out: Array, text: Array, first_word: Ints, values: Floats, e: int
 ) -> int:
-    """Like those below, returns the next free entry, or minus `_FULL` or `_UNUSUAL`."""
+    """Like `_add`, returns the next free entry, or minus `_FULL` or `_UNUSUAL`."""
     kind = _address_at(token + _TYPE_FIELD)
-    if kind == known[_LIST]:
-        for k in range(_list_size(token)):
-            e = _add(0, _list_item(token, k), known[_TRUE], known, out, text, first_word, values, e)
-        return e
-    if kind != known[_DICT]:
+    if kind != known[_DICT] and kind != known[_LIST] and kind != known[_FLAT]:
         return -_UNUSUAL
     out[1] = 0
-    while e >= 0 and _next_item(token, out, 1):
+    while e >= 0 and _next_item(token, known, out, 1):
         key, value = out[2], out[3]
         kind = _address_at(value + _TYPE_FIELD)
-        if kind == known[_DICT]:
-            out[4] = 0
-            while _next_item(value, out, 4):
-                e = _add(key, out[5], out[6], known, out, text, first_word, values, e)
-        elif kind == known[_LIST]:
-            for k in range(_list_size(value)):
-                item = _list_item(value, k)
-                e = _add(key, item, known[_TRUE], known, out, text, first_word, values, e)
-        else:
-            e = _add(0, key, value, known, out, text, first_word, values, e)
+        is_nested = kind == known[_DICT] or kind == known[_LIST]
+        out[4], out[5], out[6] = 0, key, value
+        while not is_nested or _next_item(value, known, out, 4):
+            prefix = key if is_nested else 0
+            e = _add(prefix, out[5], out[6], known, out, text, first_word, values, e)
+            if e < 0 or not is_nested:
+                break
     return e
 
 
 @leaf
-def _next_item(mapping: int, out: Array, at: int) -> bool:
-    position, step = np.intp(out.ctypes.data) + at * out.itemsize, out.itemsize
-    return bool(_dict_next(mapping, position, position + step, position + 2 * step))
+def _next_item(items: int, known: Array, out: Array, at: int) -> bool:
+    """Advance the position `out[at]`, and put the key and the value behind it. A list has keys."""
+    kind = _address_at(items + _TYPE_FIELD)
+    if kind == known[_DICT]:
+        position, step = np.intp(out.ctypes.data) + at * out.itemsize, out.itemsize
+        return _dict_next(items, position, position + step, position + 2 * step) != 0
+    if out[at] == _list_size(items):
+        return False
+    is_flat = kind == known[_FLAT]
+    out[at + 1] = _list_item(items, out[at])
+    out[at + 2] = _list_item(items, out[at] + 1) if is_flat else known[_TRUE]
+    out[at] += 2 if is_flat else 1
+    return True
 
 
 @leaf
@@ -160,8 +224,6 @@ def _add(
     e: int,
 ) -> int:
     """Write entry e, named by the prefix, the key and a value that is a string. 0 is no prefix."""
-    if e < 0:
-        return e
     kind, suffix, number = _address_at(value + _TYPE_FIELD), 0, 1.0
     if kind == known[_STR]:
         suffix = value
@@ -178,7 +240,7 @@ def _add(
         return -_UNUSUAL
     if number == 0:
         return e
-    if not abs(number) < np.inf:
+    if not -np.inf < number < np.inf:
         return -_UNUSUAL
     if e == len(values):
         return -_FULL

@@ -28,7 +28,7 @@ from latent_svm.tagger import (
     unpack_tagger,
 )
 from latent_svm.text import SCHEMES, spans_of
-from latent_svm.tuning import Hooks, TuningReport
+from latent_svm.tuning import TuningReport
 from lsvm.tasks.base import (
     CValues,
     FileModel,
@@ -51,7 +51,6 @@ from lsvm.tasks.tagged_files import (
 )
 from qa_data import InputError
 from qa_data.files import check_page, read_verbatim
-from qa_data.runtime import track
 from qa_lab.tasks import (
     ColumnSettings,
     OptionalCount,
@@ -247,9 +246,7 @@ class TaggingTask(FileTask[TaggingSettings]):
         words = [sentence.words for sentence in splits["train"]]
         with as_input_error():
             vectors = ScaledVectors.learned(words, self.settings.new_tagger())
-        encoding, X = TagEncoding.learned(
-            columns.pop("train"), len(known.others), scheme, Hooks(track), vectors
-        )
+        encoding, X = TagEncoding.learned(columns.pop("train"), len(known.others), scheme, vectors)
         encoding.chain(gold["train"], scheme)  # refuses bad tags before any run starts
         scored = {split: (encoding.inputs(columns[split]), gold[split]) for split in columns}
         learner = partial(_learner, self.settings, encoding, (X, gold["train"]), scored, flip)

@@ -40,7 +40,7 @@ def sentences(data, form):
             [token | {"vector": v} for token, v in zip(*pair, strict=True)]
             for pair in zip(X, vectors, strict=True)
         ], y
-    vocabulary = Vocabulary.learn(X)
+    vocabulary, _ = Vocabulary.learn(X)
 
     def matrix(x):
         indptr, indices, values, _ = vocabulary.encode([x])

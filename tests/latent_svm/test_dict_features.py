@@ -13,15 +13,23 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from latent_svm import Chain, LatentSSVM, Segments
+from latent_svm.kernels.warm_up import always_compiled
 from latent_svm.text.vocabulary import Vocabulary
+from tests.latent_svm.test_warm_up import never_compiled
 
 CASES = Path(__file__).parents[1] / "cases"
 
 
 def named(X, vocabulary=None):
-    """What the encoder makes of each token."""
-    vocabulary = vocabulary or Vocabulary.learn(X)
-    indptr, indices, values, _ = vocabulary.encode(X)
+    """What the encoder makes of each token. With kernels and without, it must be the same."""
+    found = []
+    for way in (always_compiled, never_compiled):
+        with way():
+            known, learned = (vocabulary, None) if vocabulary else Vocabulary.learn(X)
+            found += [known.encode(X), *([learned] if learned else [])]
+    for other in found[1:]:
+        assert all(map(np.array_equal, found[0], other))
+    (indptr, indices, values, _), vocabulary = found[0], known
     tokens = [defaultdict(float) for _ in indptr[1:]]
     for token, feature, value in zip(
         np.repeat(np.arange(len(tokens)), np.diff(indptr)), indices, values, strict=True
@@ -98,11 +106,12 @@ def test_many_batches_and_no_leaked_references():
 
 
 def test_names_not_seen_in_training_are_left_out():
-    vocabulary = pickle.loads(pickle.dumps(Vocabulary.learn([[["a", "b"]]])))
+    vocabulary = pickle.loads(pickle.dumps(Vocabulary.learn([[["a", "b"]]])[0]))
     assert named([[["c", "b"], ["c"], ["a"]]], vocabulary) == [{"b": 1}, {}, {"a": 1}]
 
 
-def test_hashing_never_changes_and_spreads_evenly():
+@pytest.mark.parametrize("way", [always_compiled, never_compiled])
+def test_hashing_never_changes_and_spreads_evenly(way):
     """Stored models depend on the first of these. The oracle is SplitMix64 in Python's integers."""
 
     def digest(name):
@@ -115,7 +124,8 @@ def test_hashing_never_changes_and_spreads_evenly():
         return h
 
     words = [f"word:número {k}" for k in range(20_000)]
-    _, indices, signs, _ = Vocabulary.hashing(100).encode([[words]])
+    with way():
+        _, indices, signs, _ = Vocabulary.hashing(100).encode([[words]])
     assert indices.tolist() == [digest(word) % 100 for word in words]
     assert signs.tolist() == [-1 if digest(word) >> 63 else 1 for word in words]
     assert 140 < np.bincount(indices).min() < np.bincount(indices).max() < 260

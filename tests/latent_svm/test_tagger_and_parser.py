@@ -17,7 +17,6 @@ from latent_svm.io import read_conllu, read_tagged
 from latent_svm.tagger import TagEncoding, encoding
 from latent_svm.tagger.encoding import columns_of
 from latent_svm.text import token_features
-from latent_svm.tuning import Hooks
 from lsvm.cli import main
 from tests.qa_lab.treebanks import some, treebank
 
@@ -210,7 +209,7 @@ def test_a_parser_names_bad_input(trees):
 def test_the_compact_chain_scores_as_the_trained_one(most_weights, monkeypatch):
     monkeypatch.setattr(encoding, "_MOST_WEIGHTS", most_weights)
     monkeypatch.setattr(encoding, "_BATCH", 7)
-    coding, rows = TagEncoding.learned(columns_of(X), 0, "BIO", Hooks())
+    coding, rows = TagEncoding.learned(columns_of(X), 0, "BIO")
     assert not any((a != b).nnz for a, b in zip(rows, coding.inputs(columns_of(X)), strict=True))
     svm = LatentSSVM(coding.chain(y, "BIO"), tol=0.1).fit(rows, y)
     compact = encoding.TrainedChain.compacted(svm, coding).svm
@@ -218,6 +217,20 @@ def test_the_compact_chain_scores_as_the_trained_one(most_weights, monkeypatch):
     got = compact.decision_function(list(map(token_features, X_test)))
     for a, b in zip(got, svm.decision_function(coding.inputs(columns_of(X_test))), strict=True):
         assert a == pytest.approx(b)
+
+
+def test_the_words_own_rows_are_taken_from_those_with_a_column():
+    sentences = [[words, [word[-1] for word in words]] for words in X]
+    coding, rows = TagEncoding.learned(sentences, 1, "BIO")
+    (taken, got), (made, wanted) = (
+        coding.of_words(sentences, rows),
+        coding.learned(sentences, 0, "BIO"),
+    )
+    assert np.array_equal(taken.vocabulary.words, made.vocabulary.words)
+    assert np.array_equal(got.indices, wanted.indices) and np.array_equal(got.indptr, wanted.indptr)
+    assert not any(
+        (a != rows[i]).nnz for a, i in zip(rows.take(np.array([5, 2])), (5, 2), strict=True)
+    )
 
 
 def test_read_tagged_takes_either_format(tmp_path):

@@ -1,9 +1,12 @@
 import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from latent_svm import Chain, LatentSSVM
 from latent_svm.text import token_features
+from latent_svm.text.feature_table import feature_table
 from latent_svm.text.token_templates import form_of
 
 
@@ -61,3 +64,19 @@ def test_a_chain_tags_unseen_words_by_suffix_and_by_column():
 def test_bad_input(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         token_features(*arguments)
+
+
+cells = st.sampled_from(["Ada", "de", "LA", "wrote", "a b", "a", "b", "<s>", "", "É", "東京", "7"])
+
+
+@given(
+    st.lists(st.lists(st.tuples(cells, cells, cells), max_size=12), max_size=4), st.integers(0, 2)
+)
+def test_a_table_has_the_features_of_the_dicts_in_their_order(rows, columns):
+    sentences = [list(zip(*tokens, strict=True)) or [[]] for tokens in rows]
+    names, table = feature_table(sentences, columns)
+    assert [[names[k] for k in row if k >= 0] for row in table] == [
+        [f"{key}:{value}" for key, values in token.items() for value in values]
+        for sentence in sentences
+        for token in token_features(*sentence[: 1 + columns])
+    ]

@@ -13,7 +13,6 @@ from latent_svm import LatentSSVM, Tagger
 from latent_svm.io import read_conll, read_conllu
 from latent_svm.tagger.encoding import TagEncoding, TrainedChain, in_scheme
 from latent_svm.text import spans_of, tags_of, token_features
-from latent_svm.tuning import Hooks
 from lsvm.cli import main
 from qa_data import InputError
 from tests.lsvm import models
@@ -216,7 +215,7 @@ def test_a_curriculum_and_a_study(lsvm, tmp_path):
 def test_the_compact_tagger_scores_as_the_trained_one(most_weights, monkeypatch):
     monkeypatch.setattr("latent_svm.tagger.encoding._MOST_WEIGHTS", most_weights)
     train, new = ([[s.words] for s in read_conll(path)] for path in (TRAIN, TEST))
-    encoding, X = TagEncoding.learned(train, 0, "BIO", Hooks())
+    encoding, X = TagEncoding.learned(train, 0, "BIO")
     assert not any((a != b).nnz for a, b in zip(X, encoding.inputs(train), strict=True))
     y = in_scheme([s.tags for s in read_conll(TRAIN)], "BIOES")
     svm = LatentSSVM(encoding.chain(y, "BIOES"), tol=0.1).fit(X, y)

@@ -5,7 +5,7 @@ chain has one state a label; in a latent one, label l has states `l * n_states .
 """
 
 import warnings
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from numbers import Integral
 from typing import Any
 
@@ -14,16 +14,14 @@ import numpy as np
 from latent_svm.inference.chains import (
     best_paths,
     forbid_steps,
-    max_marginals,
     path_shares,
     viterbi,
 )
 from latent_svm.inputs.classes import classes_of, cost_matrix
-from latent_svm.inputs.dense_columns import all_sparse
-from latent_svm.inputs.validation import check_coef
-from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, Mask
+from latent_svm.kernels.arrays import Floats, Groups, Ints, Mask
 from latent_svm.kernels.jit import kernel
 from latent_svm.models.chain.confidence import fit_calibration, probability
+from latent_svm.models.chain.prediction import best_of_few, max_marginals, score_tables
 from latent_svm.models.chain.transitions import (
     allowed_steps,
     find_scheme,
@@ -40,7 +38,7 @@ from latent_svm.parts.labels import (
     without_unweighted,
 )
 from latent_svm.parts.model import best_outputs, prepare
-from latent_svm.parts.packing import FIRST_WEIGHT, Block
+from latent_svm.parts.packing import Block
 from latent_svm.parts.positions import (
     SequenceModel,
     learn_features,
@@ -48,10 +46,7 @@ from latent_svm.parts.positions import (
     position_rows,
     row_length,
 )
-from latent_svm.parts.scoring import restricted, score_first_block
-
-_FEW = 4  # sentences
-_NO_PAIRS = (np.empty(0, dtype=np.int32),) * 2
+from latent_svm.parts.scoring import restricted
 
 MOST_SEQUENCES = 1000
 
@@ -205,17 +200,8 @@ class Chain(SequenceModel):
 
     def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Any, Any]:
         """Return the best labels of each sentence, and their sub-states if they have any."""
-        if type(self) is Chain and isinstance(X, list) and len(X) <= _FEW:
-            rows, offsets, *_ = all_sparse(position_rows(self, X))
-            k, pairs = len(self.classes_), self.pairs_
-            size = k * k + (k * row_length(self) if pairs is None else len(pairs.indices))
-            first, state = _NO_PAIRS if pairs is None else (pairs.indptr, pairs.indices)
-            coef, layout = check_coef(w, size), self.layout(X)
-            states = best_states(
-                rows.indptr, rows.indices, rows.values, offsets, coef, first, state, layout
-            )
-            if len(states):  # otherwise the general search names the fault
-                return self.from_states(X, Groups(states, offsets)), None
+        if type(self) is Chain and (states := best_of_few(self, X, w)) is not None:
+            return self.from_states(X, states), None
         return super().predict_latent(X, w, threads)
 
     def decision_function(self, X: Any, w: Floats, threads: int) -> list[Floats]:
@@ -319,56 +305,3 @@ class LatentChain(Chain):
             hash_size=hash_size,
         )
         self.n_states = n_states
-
-
-def score_tables(chain: Chain, X: Any, coef: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Yield each sentence's position and transition scores, with -inf where not allowed."""
-    (packed, w), k = prepare(chain, X, coef), len(chain.classes_) * chain.n_states
-    moves = w[packed.blocks[1, FIRST_WEIGHT] :][: k * k].reshape(k, k)
-    for i in range(len(packed.first_part) - 1):
-        positions = score_first_block(packed, w, i)
-        if chain.allowed_ is None or not len(positions):
-            yield positions, moves
-        else:
-            yield positions, forbid_steps(positions, moves, chain.allowed_)
-
-
-@kernel
-def best_states(
-    indptr: Ints,
-    indices: Array,
-    values: Floats,
-    offsets: Ints,
-    coef: Floats,
-    first_pair: Array,
-    pair_state: Array,
-    layout: Ints,
-) -> Ints:
-    """Return the state of each position, or no states if any sentence has no finite score.
-
-    `layout` is the chain's. The two arrays of pairs are empty if every pair has a weight.
-
-    This reads `coef_` directly, since packing a sentence or two as parts would take far longer.
-    """
-    k = layout[0]
-    features, moves = len(coef) // k - k, coef[len(coef) - k * k :].reshape(k, k)
-    scores, states = np.zeros((offsets[-1], k)), np.empty(offsets[-1], np.int64)
-    for t in range(len(scores)):
-        for j in range(indptr[t], indptr[t + 1]):
-            f, value = np.int64(indices[j]), values[j]
-            if len(first_pair):
-                for e in range(first_pair[f], first_pair[f + 1]):
-                    scores[t, pair_state[e]] += value * coef[e]
-            else:
-                for state in range(k):
-                    scores[t, state] += value * coef[state * features + f]
-    if not np.isfinite(scores.sum() + moves.sum()):
-        return states[:0]
-    for i in range(len(offsets) - 1):
-        positions, steps = scores[offsets[i] : offsets[i + 1]], moves
-        if len(positions):
-            if len(layout) > 1:
-                steps = forbid_steps(positions, moves, layout[1:].reshape(k + 1, k + 1))
-            if viterbi(positions, steps, states[offsets[i] : offsets[i + 1]]) == -np.inf:
-                return states[:0]
-    return states
