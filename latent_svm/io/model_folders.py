@@ -7,6 +7,7 @@ of both.
 import hashlib
 import io
 import json
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -106,20 +107,29 @@ def write_model(
     write_beside: Callable[[Path], None] = lambda draft: None,
 ) -> None:
     """Store a model. `entries` has its `source` with the `task`, its `settings` and `report`."""
-    packed = io.BytesIO()
-    np.savez_compressed(packed, allow_pickle=False, **arrays)
+    packed = _compressed(arrays)
     head: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "library_version": version("latent-svm"),
-        "arrays_sha256": hashlib.sha256(packed.getvalue()).hexdigest(),
+        "arrays_sha256": hashlib.sha256(packed).hexdigest(),
     }
     with new_folder(folder, partial(is_model, task=entries["source"]["task"])) as draft:
         write_beside(draft)
         head |= {"table_sha256": _table_checksum(draft), **entries}
         head["checksum"] = _checksum(head)
-        (draft / "arrays.npz").write_bytes(packed.getvalue())
+        (draft / "arrays.npz").write_bytes(packed)
         (draft / "model.json").write_text(json.dumps(head, indent=1) + "\n", "utf-8")
+
+
+def _compressed(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    """Do what `np.savez_compressed` does, at the quickest level: weights hardly shrink at any."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return packed.getvalue()
 
 
 def read_model(folder: Path, check: Callable[[SavedModel], None]) -> SavedModel:

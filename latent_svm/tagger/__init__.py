@@ -2,6 +2,7 @@
 
 from latent_svm.tagger.encoding import KnownValues as KnownValues
 from latent_svm.tagger.encoding import TagEncoding as TagEncoding
+from latent_svm.tagger.encoding import Tokens as Tokens
 from latent_svm.tagger.encoding import scheme_of as scheme_of
 from latent_svm.tagger.estimator import Tagger as Tagger
 from latent_svm.tagger.estimator import chain_for as chain_for

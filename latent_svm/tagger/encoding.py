@@ -25,7 +25,7 @@ from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.entities import STANDARD_CURVE, span_leads
 from latent_svm.tagger.vectors import ScaledVectors
 from latent_svm.text.dense_vectors import entry_names
-from latent_svm.text.feature_table import feature_table
+from latent_svm.text.feature_table import feature_table, first_uses
 from latent_svm.text.schemes import spans_of, tags_of
 from latent_svm.text.token_templates import token_features
 from latent_svm.text.vocabulary import UNSEEN, Vocabulary
@@ -41,10 +41,21 @@ _VECTOR = "vector"  # the key of an encoder's vector among a word's features
 _BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
 
 
+class Tokens(list[tuple[str, ...]]):
+    """A sentence's tuples, with the columns that they were made from, as a file gave them."""
+
+    def __init__(self, source: Columns) -> None:
+        super().__init__(zip(*source, strict=True))
+        self.source = source
+
+
 def columns_of(X: Any, name: str = "X") -> list[Columns]:
     """Check sentences whose tokens are words or tuples, and give the columns of each."""
     sentences: list[Columns] = []
     for i, given in enumerate(_listed(X, name, "a list of sentences")):
+        if isinstance(given, Tokens):
+            sentences.append(given.source)
+            continue
         tokens = _listed(given, f"{name}[{i}]", "a list of words")
         if all(isinstance(token, str) for token in tokens):
             # A list from a CoNLL-U file knows its spacing, which the segmenter learns from.
@@ -193,9 +204,7 @@ class TagEncoding:
         weights and costs no accuracy.
         """
         names, table = feature_table(sentences, columns, least=2)
-        used = table[table >= 0]
-        first, counts = np.full(len(names), len(used)), np.bincount(used, minlength=len(names))
-        np.minimum.at(first, used, np.arange(len(used)))
+        first, counts = first_uses(table, len(names))
         of_word = np.array([name.startswith("word:") for name in names], dtype=bool)
         kept = np.flatnonzero(counts > np.where(of_word, 0, 1))
         kept = kept[np.argsort(first[kept])]  # a sentence's rare features then lie together
@@ -207,13 +216,12 @@ class TagEncoding:
         rows = _rows(table, numbers, sentences, encoding.templates)
         return encoding, encoding._with_vectors(rows, sentences)
 
-    def of_words(self, sentences: Sequence[Columns], X: Any) -> tuple[Self, Any]:
-        """Give what `learned` gives with no other columns, from what it gave with them."""
-        if self.vectors:
-            return self.learned(sentences, 0, self.scheme, self.vectors)
+    def of_words(self, inputs: Sequence[SentenceRows]) -> tuple[Self, list[SentenceRows]]:
+        """Leave the other columns out of an encoding without vectors, and out of each X of it."""
         kept = ~self.vocabulary.start_with(b"column")
         vocabulary = self.vocabulary.selected(np.flatnonzero(kept))
-        return replace(self, vocabulary=vocabulary, columns=0), X.with_features(kept)
+        narrower = [X.with_features(kept) for X in inputs]
+        return replace(self, vocabulary=vocabulary, columns=0), narrower
 
     @property
     def templates(self) -> int:

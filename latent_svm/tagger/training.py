@@ -81,28 +81,39 @@ def fit_chains(
     tagger: Any, data: TaggedData, vectors: ScaledVectors | None, hooks: Hooks
 ) -> tuple[TunedFit, list[TrainedChain]]:
     """Train a chain on all columns and, if there are several, another on the words alone."""
-    columns, sentences = len(data.known.others), [*data.splits["train"][0], *data.taught[0]]
-    encoding, X = TagEncoding.learned(sentences, columns, data.scheme, vectors)
-    fit, chain, score = _fit_chain(tagger, data, encoding, X, tagger.C, hooks)
+    columns = len(data.known.others)
+    encoding, inputs = _encoded(data, columns, vectors)
+    fit, chain, score = _fit_chain(tagger, data, encoding, inputs, tagger.C, hooks)
     if not columns:
         return fit, [chain]
-    encoding, X = encoding.of_words(sentences, X)
-    their_fit, from_words, their_score = _fit_chain(tagger, data, encoding, X, fit.svm.C, hooks)
+    encoding, inputs = _encoded(data, 0, vectors) if vectors else encoding.of_words(inputs)
+    their_fit, from_words, their_score = _fit_chain(
+        tagger, data, encoding, inputs, fit.svm.C, hooks
+    )
     if "dev" in data.splits and their_score >= score:
         return replace(their_fit, tuning=fit.tuning), [from_words]
     return fit, [chain, from_words]
 
 
+def _encoded(
+    data: TaggedData, columns: int, vectors: ScaledVectors | None
+) -> tuple[TagEncoding, list[Any]]:
+    """Give the encoding, and X for train with what was taught and, if there is one, for dev."""
+    sentences = [*data.splits["train"][0], *data.taught[0]]
+    encoding, X = TagEncoding.learned(sentences, columns, data.scheme, vectors)
+    return encoding, [X, encoding.inputs(data.splits["dev"][0])] if "dev" in data.splits else [X]
+
+
 def _fit_chain(
-    tagger: Any, data: TaggedData, encoding: TagEncoding, X: Any, C: Any, hooks: Hooks
+    tagger: Any, data: TaggedData, encoding: TagEncoding, encoded: list[Any], C: Any, hooks: Hooks
 ) -> tuple[TunedFit, TrainedChain, float]:
-    """Train a chain on X, which encodes train and what was taught. Its score is NaN without dev."""
+    """Train a chain on what `_encoded` gave. Its score is NaN without dev."""
     (labelled, gold), scheme = data.splits["train"], data.scheme
-    gold = [*gold, *data.taught[1]]
+    X, gold = encoded[0], [*gold, *data.taught[1]]
     learned = encoding.learned_scheme(gold)
     y, dev = in_scheme(gold, learned), None
     if "dev" in data.splits:
-        dev = encoding.inputs(data.splits["dev"][0]), in_scheme(data.splits["dev"][1], learned)
+        dev = encoded[1], in_scheme(data.splits["dev"][1], learned)
     judged = {}  # for each C, the arguments of `fitted_curve`
 
     def score(svm: LatentSSVM, rows: Array | None) -> float:

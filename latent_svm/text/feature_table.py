@@ -60,12 +60,10 @@ def feature_table(
     lower = lower._replace(codes=lower.codes[types.codes])
     patterns = patterns._replace(codes=patterns.codes[types.codes])
 
-    neighbours = list(map(neighbour_features, forms))
-    blocks = [
-        _numbered(names, "word", [(), (), *map(word_features, forms[2:])])[types.codes[at]],
-        _numbered(names, "-1", neighbours)[types.codes[at - 1]],
-        _numbered(names, "+1", neighbours)[types.codes[at + 1]],
-    ]
+    own, by_type = _numbered([(), (), *map(word_features, forms[2:])])
+    blocks = [_added(names, "word", own, by_type)[types.codes[at]]]
+    seen, by_type = _numbered(list(map(neighbour_features, forms)))
+    blocks += [_added(names, f"{k:+}", seen, by_type)[types.codes[at + k]] for k in (-1, 1)]
 
     def add_joined(key: str, templates: Iterable[str], capitals: _Values) -> None:
         for template in templates:
@@ -81,6 +79,17 @@ def feature_table(
     return FeatureTable(names, _side_by_side(blocks))
 
 
+def first_uses(features: Array, names: int) -> tuple[Ints, Ints]:
+    """Give each name's first place in a table's `features`, and how often it occurs there."""
+    flat = features.ravel()
+    first, counts = np.full(names + 1, len(flat)), np.zeros(names + 1, np.int64)  # -1 is the last
+    for start in range(0, len(flat), 2**16):
+        some = flat[start : start + 2**16].astype(np.int64)
+        np.minimum.at(first, some, np.arange(start, start + len(some)))
+        np.add.at(counts, some, 1)
+    return first[:-1], counts[:-1]
+
+
 def _padded(sentences: Iterable[Sequence[str]], start: object, end: object) -> Iterable[object]:
     return chain.from_iterable((*[start] * REACH, *cells, *[end] * REACH) for cells in sentences)
 
@@ -92,14 +101,20 @@ def _values(cells: Iterable[object], *first: object) -> _Values:
     return _Values(np.array(list(numbers), dtype=object), codes[len(first) :])
 
 
-def _numbered(names: list[str], key: str, rows: Sequence[Sequence[str]]) -> Array:
-    """Add these features' names to `names`, and give their places in rows that end with -1s."""
+def _numbered(rows: Sequence[Sequence[str]]) -> tuple[Array, Array]:
+    """Give the distinct features of these rows, and their places in rows that end with -1s."""
     texts, codes = _values(chain.from_iterable(rows))
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     table = np.full((len(rows), lengths.max(initial=0)), -1, np.int32)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = codes + len(names)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = codes
+    return texts, table
+
+
+def _added(names: list[str], key: str, texts: Array, table: Array) -> Array:
+    """Add what `_numbered` found to `names` under this key, and give the table's places there."""
+    first = len(names)
     names += (f"{key}:" + texts).tolist()
-    return table
+    return np.where(table < 0, table, table + first)
 
 
 def _joined(
@@ -132,7 +147,7 @@ def _of_names(
     )
     row = np.zeros(len(types), np.int64)
     row[list(found)] = 1 + np.arange(len(found))
-    return _numbered(names, "name", [(), *found.values()])[row[at]]
+    return _added(names, "name", *_numbered([(), *found.values()]))[row[at]]
 
 
 def _side_by_side(blocks: Sequence[Array]) -> Array:

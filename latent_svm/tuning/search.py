@@ -138,8 +138,10 @@ def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> Tuned
             lambda seed: copy.copy(chosen).learner(data.X, data.y, dev=data.dev)
         )
         return TunedFit(learner.estimator, tuning, record)
-    if tuning is None or data.dev is None:
+    if tuning is None:
         best = chosen.fit(data.X, data.y)
+    elif data.dev is None:  # the samples that were held out join the best fit
+        best.set_params(warm_start=True).fit(data.X, data.y).set_params(warm_start=False)
     return TunedFit(best, tuning)
 
 

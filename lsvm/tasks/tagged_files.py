@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, NotRequired
 
 from latent_svm.io import ColumnFile, Rows, rewritten
 from latent_svm.segmenter import Segmenter
-from latent_svm.tagger import KnownValues, marks_typed_spans, scheme_of
+from latent_svm.tagger import KnownValues, Tokens, marks_typed_spans, scheme_of
 from latent_svm.text import is_tag, spans_of, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
 from qa_data import InputError
@@ -62,7 +62,7 @@ class TaggingSentence:
     @property
     def tokens(self) -> list[Any]:
         """The sentence as a `Tagger` takes it."""
-        return list(zip(*self.columns, strict=True)) if self.others else self.words
+        return Tokens(self.columns) if self.others else self.words
 
 
 class TaggedFileReport(FileReport):

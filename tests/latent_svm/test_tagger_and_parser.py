@@ -222,8 +222,8 @@ def test_the_compact_chain_scores_as_the_trained_one(most_weights, monkeypatch):
 def test_the_words_own_rows_are_taken_from_those_with_a_column():
     sentences = [[words, [word[-1] for word in words]] for words in X]
     coding, rows = TagEncoding.learned(sentences, 1, "BIO")
-    (taken, got), (made, wanted) = (
-        coding.of_words(sentences, rows),
+    (taken, [got]), (made, wanted) = (
+        coding.of_words([rows]),
         coding.learned(sentences, 0, "BIO"),
     )
     assert np.array_equal(taken.vocabulary.words, made.vocabulary.words)
