@@ -271,3 +271,12 @@ def test_training_imports_nothing_that_answers_questions(tmp_path):
     assert (status, "latent_svm.tagger" in modules) == ("0", True)
     unwanted = {"alignment", "retrieval", "neural", "qa_lab.multiple_choice", "torch", "spacy"}
     assert not unwanted & set(modules)
+
+
+def test_a_treebanks_spacing_is_learned_beside_a_feature_column(tmp_path):
+    rows = [("No", "A", "SpaceAfter=No"), ("can", "B", "SpaceAfter=No"), ("not", "A", "_")]
+    lines = [f"{k}\t{w}\t_\t{t}\tx{k}\t_\t_\t_\t_\t{m}\n" for k, (w, t, m) in enumerate(rows, 1)]
+    (file := tmp_path / "a.conllu").write_text(("".join(lines) + "\n") * 5)
+    tagger = models.train("tagging", file, columns=["feature=XPOS"]).tagger
+    assert tagger.chains_[0].columns == 1
+    assert [s.words for s in tagger.segmenter_.split("Nocannot")] == [["No", "can", "not"]]
