@@ -84,8 +84,10 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     signs : int or array-like of shape (n_weights,), optional
         1 keeps a weight at 0 or above, -1 at 0 or below, and 0 leaves it free. Give one number for
         all weights, or one for each entry of ``coef_``.
-    tol : float, default=1e-3
-        The bound on the relative duality gap of the last convex problem.
+    tol : float or "auto", default="auto"
+        The bound on the relative duality gap of the last convex problem. "auto" leaves it to the
+        model: 0.03 for a chain or `Segments` on 10,000 or more tokens with dict features, and
+        otherwise 1e-3.
     latent_tol : float, default=1e-3
         CCCP stops when three rounds together have lowered the objective by less than this share.
     max_iter : int, default=1000
@@ -127,6 +129,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     duality_gap_ : float
         The certified relative gap of the last convex problem. With a relaxation it may exceed
         `tol`, and with inexact inference that gives no bound it is NaN.
+    tol_ : float
+        The bound on the gap that the fit worked to.
     history_ : list of Round
         A record of each CCCP round of the start that was kept.
     stop_reason_ : str
@@ -168,7 +172,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         *,
         l1: float = 0.0,
         signs: Any = None,
-        tol: float = 1e-3,
+        tol: float | str = "auto",
         latent_tol: float = 1e-3,
         max_iter: int = 1000,
         max_rounds: int = 200,
@@ -430,7 +434,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         problem = batch.bind(X, y, self._threads(), *extra)
         _check_size(problem.size)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        limits = (self.tol, self.max_iter, self.max_rounds, self.latent_tol)
+        tol = batch.tolerance(problem) if isinstance(self.tol, str) else self.tol
+        limits = (tol, self.max_iter, self.max_rounds, self.latent_tol)
         options = SolverOptions(BACKENDS[self.solver], *limits, self.callback, self.verbose)
         penalty = self._penalty(batch, problem)
         anneals, threads = self.init == "anneal", self._threads()
@@ -454,7 +459,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             self.classes_ = model.classes_
         self.coef_ = run.problem.to_coef(run.w)
         self.objective_, self.duality_gap_ = run.objective, run.duality_gap
-        self.history_ = run.history
+        self.history_, self.tol_ = run.history, float(training.options.tol)
         self.n_iter_ = sum(entry.passes for entry in run.history)
         self.interrupted_, self.n_samples_fit_ = run.interrupted, run.problem.n_samples
         self.stop_reason_, self.starts_ = run.stop_reason, result.starts
@@ -741,6 +746,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
     def _check_parameters(self) -> None:
         for name in ("C", "tol", "latent_tol"):
             value = getattr(self, name)
+            if name == "tol" and isinstance(value, str) and value == "auto":
+                continue
             if not isinstance(value, Real) or not 0 < float(value) < np.inf:
                 raise ValueError(f"{name} must be a positive number, not {value!r}.")
         if not isinstance(self.l1, Real) or not 0 <= float(self.l1) < np.inf:

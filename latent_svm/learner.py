@@ -59,7 +59,8 @@ class SVMLearner:
         The losses reflect any further data, such as part weights.
         """
         return {
-            "estimator": self.estimator.get_params(deep=False),
+            "estimator": self.estimator.get_params(deep=False)
+            | {"tol": self._training.options.tol},
             "sample_weight": self.loss_scale,
             "coef_init": self.parameters().round(6),  # processors differ in the last digits
             "losses": self.losses().round(6),

@@ -212,6 +212,10 @@ class BatchModel(ABC):
         """Return the sample weights, after any that the model adds."""
         return sample_weight
 
+    def tolerance(self, problem: Problem) -> float:
+        """Give the relative duality gap that ``tol="auto"`` stands for on this training data."""
+        return 1e-3
+
     def signs(self) -> Any:
         """Give the signs that the searches rely on: 1, -1 or 0 (free) for each entry of ``coef_``.
 

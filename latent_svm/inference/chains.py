@@ -7,10 +7,11 @@ there are `offsets`, several sequences lie end to end.
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import kernel, leaf, leaf_subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 FIRST, INNER, LAST, ONLY = range(4)  # a position's role in its segment
 _TINY = 1e-100
+_MANY = 128  # states; with fewer it is quicker to try every move
 
 
 @kernel
@@ -34,19 +35,62 @@ def viterbi(scores: Floats, moves: Floats, path: Ints) -> float:
 
 @kernel
 def forward(scores: Floats, moves: Floats) -> None:
-    """Add to each score that of the best path that leads to it."""
+    """Add to each score that of the best path that leads to it.
+
+    Among many states, few moves score above 0. Those are taken first, and then the moves from the
+    best state. Any other state that is no higher than the lowest one reached can then be skipped.
+    """
     states = np.uint64(len(moves))
-    reach = np.empty(states)
+    reach = np.empty(len(moves))
+    rises = np.empty((len(moves) ** 2 // 16 if len(moves) >= _MANY else 0, 2), np.int64)
+    listed = _list_rises(moves, rises) if len(rises) and len(scores) > 2 else -1
     for t in range(1, len(scores)):
         for b in range(states):
             reach[b] = -np.inf
-        for a in range(states):
-            before = scores[t - 1, a]
-            for b in range(states):
-                through = before + moves[a, b]
-                reach[b] = through if through > reach[b] else reach[b]
+        if listed >= 0:
+            _reach_by_few(scores[t - 1], moves, rises[:listed], reach)
+        else:
+            for a in range(states):
+                before = scores[t - 1, a]
+                for b in range(states):
+                    through = before + moves[a, b]
+                    reach[b] = through if through > reach[b] else reach[b]
         for b in range(states):
             scores[t, b] += reach[b]
+
+
+@leaf
+def _list_rises(moves: Floats, rises: Ints) -> int:
+    """List the moves that score above 0, and count them. Return -1 if they do not all fit."""
+    listed = 0
+    for a in range(len(moves)):
+        for b in range(len(moves)):
+            if moves[a, b] > 0:
+                if listed == len(rises):
+                    return -1
+                rises[listed, 0], rises[listed, 1] = a, b
+                listed += 1
+    return listed
+
+
+@leaf
+def _reach_by_few(before: Floats, moves: Floats, rises: Ints, reach: Floats) -> None:
+    states, top, lowest = np.uint64(len(moves)), 0, -np.inf
+    for e in range(len(rises)):
+        a, b = np.uint64(rises[e, 0]), np.uint64(rises[e, 1])
+        through = before[a] + moves[a, b]
+        reach[b] = through if through > reach[b] else reach[b]
+    for state in range(len(moves)):
+        top = state if before[state] > before[top] else top
+    for turn in range(-1, len(moves)):
+        a = np.uint64(top if turn < 0 else turn)
+        if before[a] > lowest:
+            for b in range(states):
+                through = before[a] + moves[a, b]
+                reach[b] = through if through > reach[b] else reach[b]
+            lowest = np.inf
+            for b in range(states):
+                lowest = reach[b] if reach[b] < lowest else lowest
 
 
 @kernel
@@ -184,7 +228,7 @@ def add_shares(
                 shares[a] = earlier[a] + arriving * leaving
 
 
-@leaf_subroutine
+@leaf
 def _log_reach(logs: Floats, before: np.uint64, moves: Floats, state: int) -> float:
     top, total = -np.inf, 0.0
     for a in range(len(moves)):

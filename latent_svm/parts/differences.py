@@ -27,24 +27,29 @@ from latent_svm.solver.terms import CsrRows, Terms, row_constraints
 _LARGE = 2
 
 
+def renumbered_blocks(blocks: Ints) -> tuple[Ints, int]:
+    """Describe the blocks as `for_the_solver` leaves them, and give their common stride."""
+    blocks, dense = blocks.copy(), blocks[:, KIND] == DENSE
+    stride = gcd(*blocks[:, FIRST_WEIGHT], *blocks[dense, COLUMNS]) or 1
+    blocks[dense, FIRST_WEIGHT], blocks[dense, STRIDE] = 0, stride
+    return blocks, stride
+
+
 def for_the_solver(p: PackedParts) -> tuple[PackedParts, int]:
     """Renumber the features so that any weight is at `feature * stride + column`, for one stride.
 
     A block without features gets one row, after the data's, that holds a single 1.
     """
-    blocks, dense = p.blocks.copy(), np.flatnonzero(p.blocks[:, KIND] == DENSE)
-    stride = gcd(*blocks[:, FIRST_WEIGHT], *blocks[dense, COLUMNS]) or 1
+    blocks, stride = renumbered_blocks(p.blocks)
     units = blocks[blocks[:, KIND] == FEATURELESS, FIRST_WEIGHT] // stride
     rows = CsrRows(p.indptr, p.indices, p.values)
     if len(blocks) > 1:
         ones = np.ones(len(units), dtype=p.values.dtype)
         rows = join_rows([rows, CsrRows(np.arange(len(units) + 1), units.astype(np.uint32), ones)])
-    for b in dense:
-        if (blocks[b, FIRST_WEIGHT], blocks[b, STRIDE]) != (0, stride):
-            indices = rows.indices[slice(*rows.indptr[p.first_row[b, [0, -1]]])]
-            indices *= np.uint32(blocks[b, STRIDE] // stride)
-            indices += np.uint32(blocks[b, FIRST_WEIGHT] // stride)
-            blocks[b, FIRST_WEIGHT], blocks[b, STRIDE] = 0, stride
+    for b in np.flatnonzero((blocks != p.blocks).any(axis=1)):
+        indices = rows.indices[slice(*rows.indptr[p.first_row[b, [0, -1]]])]
+        indices *= np.uint32(p.blocks[b, STRIDE] // stride)
+        indices += np.uint32(p.blocks[b, FIRST_WEIGHT] // stride)
     dense_at = p.dense._replace(first_weight=int(p.dense.first * blocks[0, COLUMNS]))
     return p._replace(blocks=blocks, dense=dense_at, **rows._asdict()), stride
 

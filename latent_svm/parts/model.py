@@ -11,13 +11,14 @@ from scipy import sparse
 from latent_svm.inputs.dense_columns import all_sparse
 from latent_svm.inputs.rows import RowGroups, renumbered, weights_for
 from latent_svm.inputs.validation import check_coef, check_finite_coef
-from latent_svm.kernels.arrays import Floats, Groups, Ints, select_groups
+from latent_svm.kernels.arrays import Floats, Groups, Ints, Mask, select_groups
 from latent_svm.parts.labels import cost_guide
 from latent_svm.parts.latent import LatentPartsProblem, OwnLatentProblem
 from latent_svm.parts.packing import OFF, UNKNOWN, Block, PackedParts, check_blocks, pack, tables_of
 from latent_svm.parts.problem import PartsProblem
 from latent_svm.parts.scoring import FREE, Guide
 from latent_svm.parts.search import check_obeyed, first_block, search
+from latent_svm.parts.sequences import SequencePartsProblem
 from latent_svm.protocols import CompiledModel, Problem
 from latent_svm.solver.terms import DenseColumns
 
@@ -139,13 +140,24 @@ class PartsModel(CompiledModel):
             tables[0] = all_sparse(tables[0])
         offsets = tables[0].offsets * blocks[0].parts_per_row
         costs = cost_guide(blocks[0], offsets, self.to_states(X, y), self.costs(), part_weight)
-        data = (blocks, pack(blocks, tables, self.layout(X)), costs, threads, self.memory(X))
+        packed = pack(blocks, tables, self.layout(X))
+        data = (blocks, packed, costs, threads, self.memory(X))
         if _has_own_latent(self):
             problem = OwnLatentProblem(self, *data)
             problem.X, problem.y = X, y
             return problem
         latent = self.has_latent or blocks[0].substates or (costs.labels == UNKNOWN).any()
+        if not latent and not packed.dense.values.size and (closes := self._closing_states()).any():
+            return SequencePartsProblem(self, blocks, packed, costs, threads, closes)
         return (LatentPartsProblem if latent else PartsProblem)(self, *data)
+
+    def _closing_states(self) -> Mask:
+        """Mark the states after which any two outputs that share one may swap their endings.
+
+        Only a model of sequences has any: one whose other blocks have no features, and a part for
+        each of the last positions.
+        """
+        return np.zeros(0, dtype=bool)
 
     def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Any, Any]:
         """Return the best output of each sample, and its latent variables if it has any."""

@@ -1,14 +1,14 @@
 """A `PartsModel` bound to its training data."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 
 from latent_svm.inputs.validation import check_vector
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints
-from latent_svm.parts.differences import differences, for_the_solver
+from latent_svm.parts.differences import differences, for_the_solver, renumbered_blocks
 from latent_svm.parts.labels import allowed_states
 from latent_svm.parts.packing import Block, PackedParts
 from latent_svm.parts.scoring import Guide, restricted
@@ -41,6 +41,7 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
     """A key is the states of all the rival's parts: a row if X is a matrix, and otherwise bytes."""
 
     relaxation: Relaxation | None = None
+    renumbers_at_once = True  # or else when `terms` are first asked for, since that copies the rows
 
     def __init__(
         self,
@@ -52,7 +53,10 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
         memory: Any = None,
     ) -> None:
         self.model, self.blocks, self.costs, self.threads = model, blocks, costs, threads
-        self.packed, self.stride = for_the_solver(packed)
+        self.packed, self.stride = packed, 0
+        self._outline = renumbered_blocks(packed.blocks)[0]
+        if self.renumbers_at_once:
+            self.packed, self.stride = for_the_solver(packed)
         self.n_samples, self.size = len(packed.first_part) - 1, sum(b.size for b in blocks)
         self.exact, self.many_rivals = model.exact and memory is None, not model.tabular
         if memory is not None:
@@ -86,17 +90,25 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
 
     def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
         found, violation = self.search(w, samples, self.costs, self.relaxation)
-        states = found.values.astype(self.key_type)
+        return violation, self.keys_of(found)
+
+    def keys_of(self, rivals: Groups) -> Array:
+        """Turn the states of each rival's parts into its key."""
+        states = rivals.values.astype(self.key_type)
         if self.model.tabular:
-            return violation, states.reshape(len(samples), self.packed.first_part[1])
-        raw, ends = states.tobytes(), (states.itemsize * found.offsets).tolist()
-        keys = (raw[a:b] for a, b in pairwise(ends))
-        return violation, np.fromiter(keys, dtype=object, count=len(samples))
+            return states.reshape(len(rivals), self.packed.first_part[1])
+        raw, ends = states.tobytes(), (states.itemsize * rivals.offsets).tolist()
+        return np.fromiter((raw[a:b] for a, b in pairwise(ends)), dtype=object, count=len(rivals))
+
+    def states_of(self, keys: Array) -> Array:
+        """Undo `keys_of`, and lay the states end to end."""
+        states = keys if self.model.tabular else np.frombuffer(b"".join(keys), self.key_type)
+        return states.astype(np.int32).ravel()
 
     def terms(self, samples: Ints, keys: Array) -> Terms:
-        states = keys if self.model.tabular else np.frombuffer(b"".join(keys), self.key_type)
-        rivals = states.astype(np.int32).ravel()
-        given = (self.costs, self.truth, samples, rivals)
+        if not self.stride:
+            self.packed, self.stride = for_the_solver(self.packed)
+        given = (self.costs, self.truth, samples, self.states_of(keys))
         return differences(self.packed, self.stride, self.size, *given)
 
     def feature_values(self) -> Array:
@@ -132,11 +144,13 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
         """
         p, separate = self.packed, len(self.packed.first_layout) > 2
         name = type(self.model).__name__.encode()
-        common = np.array([digest(name, p.blocks, b"" if separate else p.layout)])
-        layouts: Iterable[Any] = Groups(p.layout, p.first_layout) if separate else repeat(b"")
-        return np.array(
-            [digest(common, *pair) for pair in zip(np.diff(p.first_row).T, layouts, strict=False)]
-        )
+        common = np.array([digest(name, self._outline, b"" if separate else p.layout)])
+        counts = np.diff(p.first_row).T
+        if separate:
+            layouts = Groups(p.layout, p.first_layout)
+            return np.array([digest(common, *pair) for pair in zip(counts, layouts, strict=True)])
+        distinct, which = np.unique(counts, axis=0, return_inverse=True)
+        return np.array([digest(common, row, b"") for row in distinct])[which.ravel()]
 
 
 def _memory_sizes(model: Decoding, memory: Any, n: int) -> Array:

@@ -12,6 +12,7 @@ from latent_svm.solver.duals import Duals, DualState, FingerprintedProblem
 from latent_svm.solver.multiclass.shares import MatrixProblem, MulticlassDual
 from latent_svm.solver.pairwise import ascend
 from latent_svm.solver.penalty import Penalty
+from latent_svm.solver.sequences.flows import FlowDual, SequenceProblem
 
 
 class WarmStart(NamedTuple):
@@ -54,6 +55,8 @@ def first_state(
     plain = penalty.plain and backend is ascend
     if plain and isinstance(problem, MatrixProblem):
         return MulticlassDual(problem, bounds, duals)
+    if plain and isinstance(problem, SequenceProblem) and problem.suits_flows():
+        return FlowDual(problem, bounds, duals)
     state = CuttingPlanes(bounds, problem.size, penalty)
     if warm is not None and duals is not None and len(duals.alpha):
         state.adopt(problem, duals.under(bounds))

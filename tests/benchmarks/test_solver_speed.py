@@ -167,7 +167,7 @@ def test_longer_chains():
     seconds = cpu_seconds(svm, *noisy_chains(1, 100_000), 1)
     print(f"one of 100,000: {seconds:.1f} s, {svm.n_iter_} passes, gap {svm.duality_gap_:.1e}")
     assert max(times[1] / times[0], times[2] / times[1]) <= 18
-    assert svm.duality_gap_ <= svm.tol
+    assert svm.duality_gap_ <= svm.tol_
 
 
 def test_two_threads():

@@ -256,4 +256,4 @@ def test_l1_reaches_its_tolerance_on_small_chains(kind):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "All weights are 0")
             svm = LatentSSVM(kind(fit_intercept=False), C=10, l1=1, random_state=0).fit(X, y)
-        assert svm.duality_gap_ <= svm.tol
+        assert svm.duality_gap_ <= svm.tol_

@@ -43,10 +43,13 @@ from latent_svm.parts.positions import (
     SequenceModel,
     learn_features,
     learn_pairs,
+    loosened,
     position_rows,
     row_length,
 )
 from latent_svm.parts.scoring import restricted
+from latent_svm.protocols import Problem
+
 
 MOST_SEQUENCES = 1000
 
@@ -159,6 +162,12 @@ class Chain(SequenceModel):
 
     def to_states(self, X: Any, y: Any) -> Groups:
         return made_legal(read_labels(y, self.missing), self.scheme_)[0].numbered(self.classes_)
+
+    def tolerance(self, problem: Problem) -> float:
+        return loosened(super().tolerance(problem), self, problem)
+
+    def _closing_states(self) -> Mask:
+        return np.full(len(self.classes_), type(self) is Chain)  # a subclass may tie distant labels
 
     def drop_unweighted(self, y: Any, part_weight: Any) -> Any:
         return without_unweighted(y, part_weight)

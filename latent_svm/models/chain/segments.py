@@ -14,16 +14,18 @@ from latent_svm.inference.chains import FIRST, INNER, LAST, ONLY, best_segments
 from latent_svm.inputs.classes import encode
 from latent_svm.inputs.dense_columns import holds_pairs
 from latent_svm.inputs.validation import as_labels
-from latent_svm.kernels.arrays import Floats, Groups, Ints
+from latent_svm.kernels.arrays import Floats, Groups, Ints, Mask
 from latent_svm.kernels.jit import kernel, leaf
 from latent_svm.parts.packing import Block
 from latent_svm.parts.positions import (
     SequenceModel,
     learn_features,
     learn_pairs,
+    loosened,
     position_rows,
     row_length,
 )
+from latent_svm.protocols import Problem
 
 Span = tuple[int, int, Any]
 
@@ -95,6 +97,13 @@ class Segments(SequenceModel):
 
     def layout(self, X: Any) -> Ints:
         return np.array([len(self.classes_), self.max_length_])
+
+    def tolerance(self, problem: Problem) -> float:
+        return loosened(super().tolerance(problem), self, problem)
+
+    def _closing_states(self) -> Mask:
+        ends = np.append(np.tile(np.isin(range(4), (LAST, ONLY)), len(self.classes_)), True)
+        return ends & (type(self) is Segments)  # a subclass may tie distant spans
 
     def to_states(self, X: Any, y: Any) -> Groups:
         spans = [_checked(given, i) for i, given in enumerate(y)]
