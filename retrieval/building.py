@@ -17,6 +17,7 @@ from qa_data.files import decoding, new_folder
 from qa_data.language import warn_if_foreign
 from retrieval.lucene.folder import UNITS, is_index, write_manifest, write_units
 from retrieval.lucene.java import check_installed
+from retrieval.small import SmallCopy
 
 PathName = str | PathLike[str]
 _BATCH = 2_000_000  # characters
@@ -74,10 +75,11 @@ def build_index(
     counts, digest = Counter(dict.fromkeys(_COUNTS, 0)), hashlib.sha256()
     failures: list[str] = []
     sample: list[str] = []
+    copy = SmallCopy()
     with new_folder(Path(out), is_index) as draft:
         with closing(_SeenTexts(draft / "seen")) as seen, decoding(encoding):
             sections = _sampled(read_corpus(places, format, failures), sample)
-            records = _records(sections, seen, counts)
+            records = copy.keeping(_records(sections, seen, counts))
             write_units(draft, _batches(records, digest))
         if not counts["sections"]:
             raise InputError(
@@ -85,6 +87,7 @@ def build_index(
                 if failures
                 else f"There is no text in {', '.join(map(str, places))}; check the path."
             )
+        copy.write(draft)
         report = dict(counts) | {"unreadable": failures}
         write_manifest(draft, digest.hexdigest(), report)
     for failure in failures:

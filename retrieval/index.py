@@ -1,4 +1,4 @@
-"""Searching an index. Results are cached, and Java starts only when one is missing."""
+"""Searching an index: a small one by its arrays, and a large one by Lucene, through a cache."""
 
 import json
 import math
@@ -17,6 +17,7 @@ from qa_data.runtime import Cache
 from retrieval.lucene.folder import UNITS, damaged, locate
 from retrieval.lucene.java import check_installed, using_java
 from retrieval.lucene.searcher import METHOD, Searcher
+from retrieval.small import FILE, SmallSearcher, small_searchers
 
 Query = str | Sequence[Mapping[str, float]]
 _BATCH = 256
@@ -55,7 +56,10 @@ class Hit:
 
 
 class Index:
-    """A search index. Its results are cached, and Java starts only when one is missing.
+    """A search index.
+
+    One of a few books is searched without Java. A larger one's results are cached, and Java starts
+    only when one is missing.
 
     Parameters
     ----------
@@ -82,7 +86,7 @@ class Index:
         check_installed()
         self.folder, self._threads = Path(folder).absolute(), joblib.effective_n_jobs(n_jobs)
         self.digest, self._folders = locate(self.folder)
-        self.units = tuple(self._folders)
+        self.units, self._is_small = tuple(self._folders), (self.folder / FILE).exists()
 
     def search(
         self, queries: Sequence[Query], k: int = 10, unit: str = "sections"
@@ -105,6 +109,7 @@ class Index:
         list of list of Hit
             For each query, its hits with the best first.
         """
+        _check_count(k)
         found = self._ask(unit, queries, k, lambda s, batch: s.search(batch, k, self._threads))
         return [[Hit(**fields) for fields in hits] for hits in found]
 
@@ -123,6 +128,7 @@ class Index:
         list of list of float
             For each query, the best scores in falling order.
         """
+        _check_count(k)
         return self._ask(unit, queries, ["scores", k], lambda s, b: s.scores(b, k, self._threads))
 
     def sections_of(self, hits: Sequence[Hit]) -> list[Hit]:
@@ -174,6 +180,9 @@ class Index:
             cause = f"{self.folder} has only sections" if unit in UNITS else f"{unit!r} is no unit"
             raise InputError(f"{cause}; search its {' or '.join(self.units)}.")
 
+        if self._is_small:  # the cache would take longer than the search
+            return list(work(self._searchers[unit], list(map(_clauses, queries))))
+
         def compute(missing: list[str]) -> Iterator[bytes]:
             for at in range(0, len(missing), _BATCH):
                 with using_java(lambda cause: damaged(self.folder, cause)):
@@ -186,10 +195,17 @@ class Index:
         return list(map(json.loads, stored))
 
     @cached_property
-    def _searchers(self) -> dict[str, Searcher]:
+    def _searchers(self) -> Mapping[str, Searcher | SmallSearcher]:
         if locate(self.folder)[0] != self.digest:
             raise InputError(f"The index {self.folder} has changed while in use; open it again.")
+        if self._is_small:
+            return small_searchers(self.folder)
         return {unit: Searcher(folder) for unit, folder in self._folders.items()}
+
+
+def _check_count(k: int) -> None:
+    if k < 1:
+        raise InputError(f"k must be at least 1, not {k}.")
 
 
 def _clauses(query: Query) -> list[dict[str, float]]:
@@ -201,7 +217,7 @@ def _clauses(query: Query) -> list[dict[str, float]]:
         if not isinstance(clause, Mapping):
             raise InputError("A query must be a text, or a list of mappings from texts to weights.")
         for text, weight in clause.items():
-            if not isinstance(weight, Real) or not 0 <= float(weight) <= _MOST_WEIGHT:
+            if not isinstance(weight, float | Real) or not 0 <= float(weight) <= _MOST_WEIGHT:
                 raise InputError(
                     f"The weight of {text!r} is {weight!r}; give a number from 0 to "
                     f"{_MOST_WEIGHT:g}."

@@ -9,7 +9,6 @@ from qa_data.language.annotation import (
     folded,
     plain,
     split_sentences,
-    stem,
 )
 from qa_data.language.english import (
     ARTICLES,
@@ -34,6 +33,7 @@ from qa_data.language.english import (
     warn_if_foreign,
     word_set,
 )
+from qa_data.language.stemming import stem
 from qa_data.language.wordnet import Senses, WordNet, find_wordnet
 
 __all__ = [

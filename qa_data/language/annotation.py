@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
 from qa_data.language.english import BASE_FORMS, word_set
+from qa_data.language.stemming import stem
 from qa_data.runtime import Cache, digest, require
 
 ABBREVIATIONS = word_set("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
@@ -23,6 +24,7 @@ _TOKEN = (
 # Text without full stops is cut every 120 words, and text without spaces every 1,000 characters.
 # That bounds the work that a sentence can cause.
 LONGEST_SENTENCE = re.compile(r"\S{1,1000}(?:\s{1,1000}\S{1,1000}){0,119}")
+_SENTENCE_MARK = re.compile(r"[.?!]\W")
 # One character for one, so that offsets still point into the user's text.
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ")
 
@@ -50,7 +52,7 @@ def plain(text: str) -> str:
 
 def folded(word: str) -> str:
     """Return the word in lower case, with its accents in composed form."""
-    return unicodedata.normalize("NFC", word.lower())
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.lower())
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
@@ -58,7 +60,7 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for paragraph in re.finditer(r"\S(?:[^\n]|\n(?![ \t\r]*\n))*", text):
         at = paragraph.start()
-        for start, end in _punkt().span_tokenize(plain(paragraph[0])):
+        for start, end in _sentences_of(plain(paragraph[0])):
             sentence = text[at + start : at + end]
             # Punkt ends a sentence inside: "Stop!" she said.
             if spans and start and sentence[0].islower() and plain(text[spans[-1][1] - 1]) == '"':
@@ -72,6 +74,14 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     ]
 
 
+def _sentences_of(paragraph: str) -> Iterable[tuple[int, int]]:
+    """Most questions have no mark before their end, and are spared the slow import of Punkt."""
+    end = len(paragraph.rstrip())
+    if _SENTENCE_MARK.search(paragraph, 0, end):
+        return list(_punkt().span_tokenize(paragraph))
+    return [(0, end)]
+
+
 @cache
 def _punkt() -> Any:
     from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
@@ -81,18 +91,6 @@ def _punkt() -> Any:
     return PunktSentenceTokenizer(parameters)
 
 
-@cache
-def _stemmer() -> Any:
-    from nltk.stem.snowball import EnglishStemmer
-
-    return EnglishStemmer()
-
-
-@lru_cache(maxsize=1 << 16)
-def stem(word: str) -> str:
-    return str(_stemmer().stem(word))
-
-
 class Annotator:
     """Gives tokens their lemmas and stems by rules. Subclasses add a parser."""
 
@@ -100,10 +98,12 @@ class Annotator:
         return {"nltk": version("nltk")}
 
     def annotate(self, sentences: Sequence[str]) -> list[list[Token]]:
-        """Return each sentence's tokens, computed once for any text and kept in the cache."""
-        rules = digest(_TOKEN, BASE_FORMS)
-        stored = Cache("annotations", self.versions(), rules).get(
-            [plain(sentence) for sentence in sentences],
+        """Return each sentence's tokens. A subclass's are computed once, and kept in the cache."""
+        texts = [plain(sentence) for sentence in sentences]
+        if type(self) is Annotator:  # the rules are quicker than the cache
+            return list(self.tokenize(texts))
+        stored = Cache("annotations", self.versions(), digest(_TOKEN, BASE_FORMS)).get(
+            texts,
             lambda missing: (json.dumps(tokens).encode() for tokens in self.tokenize(missing)),
             "Annotating",
         )
@@ -112,10 +112,14 @@ class Annotator:
     def tokenize(self, sentences: list[str]) -> Iterator[list[Token]]:
         """Yield the tokens of each sentence, without the cache. Subclasses replace this."""
         for sentence in sentences:
-            spans = [match.span() for match in re.finditer(_TOKEN, sentence)]
-            forms = [folded(sentence[start:end]) for start, end in spans]
-            lemmas = [BASE_FORMS.get(form, form) for form in forms]
-            yield [Token(*span, w, stem(w)) for span, w in zip(spans, lemmas, strict=True)]
+            found = re.finditer(_TOKEN, sentence)
+            yield [Token(*match.span(), *_lemma_and_stem(match[0])) for match in found]
+
+
+@lru_cache(maxsize=1 << 16)
+def _lemma_and_stem(word: str) -> tuple[str, str]:
+    lemma = BASE_FORMS.get(form := folded(word), form)
+    return lemma, stem(lemma)
 
 
 def find_parser(name: str = DEFAULT_PARSER) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_data import InputError
-from qa_data.language import folded, plain
+from retrieval.lucene.analyser import query_terms
 from retrieval.lucene.java import detaching, java, lucene
 
 K1, B = 0.9, 0.4
@@ -18,6 +18,30 @@ MOST_TERMS = 16_384  # of one query; each takes some of Java's heap while it is 
 METHOD = ("bm25", K1, B, 2)  # keys the cache: raise the last number on any other change
 _SHARE = 16  # queries for which a thread is attached to Java once
 Clauses = Sequence[Mapping[str, float]]
+
+
+def known_terms(clauses: Clauses, count: Callable[[str], int]) -> list[list[tuple[str, float]]]:
+    """Return each clause's terms that the index holds, the rarest first, with their weights.
+
+    A clause of stop words alone is left out. If another has no such term, the list is empty.
+    """
+    known = []
+    for clause in clauses:
+        weights: dict[str, float] = defaultdict(float)
+        for text, weight in clause.items():
+            for term in query_terms(text):
+                weights[term] += weight
+        if weights:
+            counted = sorted((n, term) for term in weights if (n := count(term)))
+            known.append([(term, weights[term]) for _, term in counted])
+    if not all(known):
+        return []
+    if (total := sum(map(len, known))) > MOST_TERMS:
+        raise InputError(
+            f"A query has {total:,} terms that the index holds, and the limit is "
+            f"{MOST_TERMS:,}; divide it into shorter ones."
+        )
+    return known
 
 
 class Searcher:
@@ -36,19 +60,12 @@ class Searcher:
         field = lucene("search.SortField")
         by_id = field("id", lucene("search.SortField$Type").STRING_VAL)
         self._order = lucene("search.Sort")(field.FIELD_SCORE, by_id)
-        self._analyzer = java("io.anserini.analysis.DefaultEnglishAnalyzer").newDefaultInstance()
-        self._terms = lru_cache(1 << 16)(self._analyse)
         self._term = lru_cache(1 << 16)(self._look_up)
         self._clause = lru_cache(1 << 16)(self._boost)
         self._stored = self._reader.storedFields()
         occur = lucene("search.BooleanClause$Occur")
         self._should, self._must = occur.SHOULD, occur.MUST
         self._fields = lru_cache(1 << 12)(self._load)
-
-    def _analyse(self, text: str) -> list[str]:
-        text = folded(plain(text)).encode(errors="replace").decode().replace("\0", " ")
-        terms = java("io.anserini.analysis.AnalyzerUtils").analyze(self._analyzer, text)
-        return list(terms.toArray())
 
     def _look_up(self, text: str) -> tuple[Any, int]:
         term = lucene("index.Term")("contents", text)
@@ -62,7 +79,7 @@ class Searcher:
     def frequency(self, clauses: Clauses) -> tuple[int, int]:
         """Return how many documents hold the text's rarest term, and how many there are."""
         total = self._reader.numDocs()
-        terms = (term for clause in clauses for text in clause for term in self._terms(text))
+        terms = (term for clause in clauses for text in clause for term in query_terms(text))
         return min((self._term(term)[1] for term in terms), default=total), total
 
     def named(self, clauses: Clauses) -> dict[str, Any]:
@@ -74,35 +91,16 @@ class Searcher:
         return self._fields(found[0].doc)
 
     def _query(self, clauses: Clauses) -> Any:
-        """Build a query that needs a term of every clause. One of stop words alone is left out."""
-        known = [self._known(weights) for weights in map(self._weights, clauses) if weights]
+        """Build a query that needs a term of every clause. With none it matches nothing."""
+        known = known_terms(clauses, lambda term: self._term(term)[1])
         builder = lucene("search.BooleanQuery$Builder")
         whole = builder()
-        if not all(known):
-            return whole.build()  # which matches nothing
-        if (count := sum(map(len, known))) > MOST_TERMS:
-            raise InputError(
-                f"A query has {count:,} terms that the index holds, and the limit is "
-                f"{MOST_TERMS:,}; divide it into shorter ones."
-            )
         for terms in known:
             either = builder()
             for term, weight in terms:
                 either.add(self._clause(term, weight))
             whole.add(either.build(), self._must)
         return whole.build()
-
-    def _weights(self, clause: Mapping[str, float]) -> dict[str, float]:
-        weights: dict[str, float] = defaultdict(float)
-        for text, weight in clause.items():
-            for term in self._terms(text):
-                weights[term] += weight
-        return weights
-
-    def _known(self, weights: Mapping[str, float]) -> list[tuple[str, float]]:
-        """Return the terms that the index holds, the rarest first, with their weights."""
-        counted = sorted((n, term) for term in weights if (n := self._term(term)[1]))
-        return [(term, weights[term]) for _, term in counted]
 
     def search(self, batch: Sequence[Clauses], k: int, threads: int) -> list[list[dict[str, Any]]]:
         found = self._best(batch, k, threads)
@@ -112,8 +110,6 @@ class Searcher:
         return [[hit.score for hit in hits] for hits in self._best(batch, k, threads)]
 
     def _best(self, batch: Sequence[Clauses], k: int, threads: int) -> list[list[Any]]:
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
         k, queries = min(k, max(1, self._reader.maxDoc())), list(map(self._query, batch))
 
         def best(some: list[Any]) -> list[Any]:

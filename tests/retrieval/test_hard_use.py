@@ -8,7 +8,8 @@ import pytest
 
 _START = """
 import multiprocessing, pathlib, sys, uuid
-from retrieval import Index, build_index
+from retrieval import Index, build_index, small
+small.MOST_CHARACTERS = 0  # so that Java searches
 notes, out = pathlib.Path("notes.txt"), pathlib.Path(sys.argv[1])
 notes.write_text("Iron rusts in the damp air.")
 """

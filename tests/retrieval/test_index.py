@@ -9,16 +9,23 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from qa_data import InputError
-from retrieval import Index, build_index
+from retrieval import Index, build_index, small
 from retrieval.lucene.java import java
 from tests.retrieval.textbook import FACTS, write_book
 
 
-@pytest.fixture(scope="module")
-def index(tmp_path_factory):
+def opened(folder, size):
+    """Without its copy, an index is searched by Lucene, as a large one is."""
+    if size == "large":
+        (folder / small.FILE).unlink()
+    return Index(folder)
+
+
+@pytest.fixture(scope="module", params=["small", "large"])
+def index(tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("retrieval")
     build_index(write_book(folder / "book.md"), folder / "index")
-    return Index(folder / "index")
+    return opened(folder / "index", request.param)
 
 
 def lines(path, rows):
@@ -65,15 +72,15 @@ def test_a_query_of_5000_known_terms(tmp_path):
     assert len(Index(tmp_path / "i").search([words])[0]) == 1
 
 
-@pytest.fixture(scope="module")
-def wordy(tmp_path_factory):
+@pytest.fixture(scope="module", params=["small", "large"])
+def wordy(tmp_path_factory, request):
     """Its texts have the words w0 to w1099, w1 to w16384 in several sections, and "rare"."""
     folder = tmp_path_factory.mktemp("wordy")
     texts = [" ".join(f"w{k}" for k in some) for some in (range(1100), range(1, 16_385))]
     records = [{"id": str(k), "contents": text} for k, text in enumerate([*texts, "rare"])]
     with pytest.warns(UserWarning, match="English"):
         build_index(lines(folder / "c.jsonl", records), folder / "i")
-    return Index(folder / "i")
+    return opened(folder / "i", request.param)
 
 
 @pytest.mark.parametrize("count", [300, 600, 1100])
@@ -115,6 +122,7 @@ def test_results_do_not_depend_on_threads(index):
         assert list(pool.map(subjects, (1, 2, 8))) == [[s for _, s, _ in FACTS] * 20] * 3
 
 
+@pytest.mark.parametrize("index", ["large"], indirect=True)
 def test_a_cached_search_starts_no_java_and_a_fresh_one_is_silent(index):
     code = "import sys, retrieval as r; r.Index(sys.argv[1]).search(['slate roof'])"
     command = [sys.executable, "-c", code + "; print('jnius' in sys.modules)", index.folder]
@@ -144,6 +152,7 @@ def test_an_unreadable_file_among_good_ones_is_named(tmp_path):
     assert Index(tmp_path / "i").search(["neon"])[0]
 
 
+@pytest.mark.parametrize("index", ["small"], indirect=True)
 def test_a_killed_build_leaves_the_old_index_whole(index, tmp_path):
     out = shutil.copytree(index.folder, tmp_path / "i")
     (tmp_path / "big.txt").write_text("".join(f"Line {k} is here.\n" for k in range(400_000)))
@@ -172,6 +181,7 @@ def test_pyserinis_own_index(stored, tmp_path):
         Index(tmp_path).search(["owl"], unit="sentences")
 
 
+@pytest.mark.parametrize("index", ["large"], indirect=True)
 def test_missing_damaged_and_newer_indexes_are_named(index, tmp_path):
     with pytest.raises(InputError, match="no index at"):
         Index(tmp_path)

@@ -1,0 +1,37 @@
+"""The stemmer and the short cut past Punkt, against NLTK."""
+
+import random
+import re
+from pathlib import Path
+
+from nltk.stem.snowball import EnglishStemmer
+
+from qa_data.language import annotation, stem
+
+DOCS = Path(__file__).parents[2] / "docs"
+PIECES = (
+    "a e i o u y b c l n r s t w x ll tt ' 's \u2019 \u00e9 7 gener commun at bl iz ed eed ing ly "
+    "ies sses us ization ational fulness ousness iveness tional biliti less ent ation alism aliti "
+    "ous iviti ful enci anci abli izer ator alli ogi alize icate iciti ative ical ness ement ance "
+    "ible ism ate ive ion al er ic"
+)
+
+
+def english_and_made_up_words(count):
+    """The manual's words, and some that pile up suffixes as no real word does."""
+    text = " ".join(path.read_text("utf-8") for path in DOCS.rglob("*.md"))
+    rng, pieces = random.Random(0), PIECES.split()
+    made_up = {"".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(count)}
+    return sorted(made_up | set(re.findall(r"\w+", text)))
+
+
+def test_stems_are_nltks():
+    oracle, words = EnglishStemmer(), english_and_made_up_words(30_000)
+    assert [word for word in words if stem(word) != oracle.stem(word)] == []
+
+
+def test_a_paragraph_is_cut_as_punkt_cuts_it():
+    rng, pieces = random.Random(0), ["Why", "so", "3", " ", " ", ".", "?", "!", '"', ")", "_"]
+    for _ in range(3000):
+        text = "A" + "".join(rng.choices(pieces, k=rng.randint(0, 6)))
+        assert annotation._sentences_of(text) == list(annotation._punkt().span_tokenize(text))
