@@ -5,11 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, field_serializer, model_validator
 
+import latent_svm
 from alignment.features import GROUPS
 from alignment.search import SEARCHES
 from alignment.text import TIERS
-from latent_svm import LatentSSVM
-from latent_svm.solver import BACKENDS
 from qa_data.language import DEFAULT_PARSER
 from qa_data.pretrained import (
     DEFAULT_CROSS_ENCODER,
@@ -34,6 +33,7 @@ from qa_lab.tasks.settings import (
 )
 from retrieval.lucene import UNITS
 
+SOLVERS = ("dual", "cvxpy")  # named here, so that opening a model imports no solver
 HitCount = Annotated[
     int | None,
     Field(ge=0, le=200, description="a whole number up to 200, or 0 for the usual"),
@@ -55,10 +55,10 @@ class SolverSettings(Settings):
     tol: Positive = 1e-3
     max_iter: Count = 1000
     max_rounds: Count = 200
-    solver: Annotated[str, one_of(BACKENDS)] = "dual"
+    solver: Annotated[str, one_of(SOLVERS)] = "dual"
 
-    def estimator(self, structure: Any, **options: Any) -> LatentSSVM:
-        return LatentSSVM(
+    def estimator(self, structure: Any, **options: Any) -> "latent_svm.LatentSSVM":
+        return latent_svm.LatentSSVM(
             structure,
             self.C,
             tol=self.tol,

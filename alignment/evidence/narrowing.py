@@ -54,7 +54,8 @@ def shortened(text: str, n_options: int) -> str:
 
 def room_for(statements: Sequence[str]) -> int:
     """Return how many tokens a text may have if it is compared with these statements."""
-    return min(_MOST_PASSAGE_TOKENS, MOST_CELLS // max(sum(map(count_tokens, statements)), 1))
+    tokens = sum(n * count_tokens(text) for text, n in Counter(statements).items())
+    return min(_MOST_PASSAGE_TOKENS, MOST_CELLS // max(tokens, 1))
 
 
 def narrowed(text: str, sentences: Spans, statements: Sequence[str], room: int) -> Spans:

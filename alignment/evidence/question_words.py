@@ -5,16 +5,17 @@ answer often has few of the question's words. Words near a sentence therefore co
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from alignment.evidence.gathering import Source
 from alignment.hypotheses import Hypothesis, as_asked
-from latent_svm.kernels import Floats
+from latent_svm.kernels import Floats, Ints
 from qa_data.corpus import sentence_spans
 from qa_data.language import FUNCTION_WORDS, folded, stem, word_set
 from retrieval import Hit
@@ -24,6 +25,7 @@ _UNSEARCHED = FUNCTION_WORDS | word_set(
     "following best likely most statement statements describes describe explains explain example "
     "student students true correct correctly"
 )
+_WORD = re.compile(r"\w+")
 _CONTEXT = 0.5  # the weight of a word from before the question's last sentence
 
 
@@ -34,8 +36,8 @@ _NEAR, _OPTION_NEAR, _IN_TITLE, _IN_SECTION = 0.85, 0.5, 0.7, 0.9
 
 
 def content_words(text: str) -> list[str]:
-    found = re.findall(r"[^\W_]+", folded(text))
-    return [word for word in found if word not in _UNSEARCHED]
+    found = _WORD.findall(folded(text).replace("_", " "))
+    return list(filterfalse(_UNSEARCHED.__contains__, found))
 
 
 def query_of(question: str, h: Hypothesis) -> Clauses:
@@ -104,24 +106,58 @@ def _stem_shares(
     return StemShares(stems, shares[0], shares[1:])
 
 
-def covers(section: Hit, words: StemShares) -> tuple[Floats, Floats]:
-    """Return each sentence's share of the question, less for a long one, and of each option."""
-    sentences = sentence_stems(section.text)
-    holds = np.zeros((len(sentences), len(words.stems)))
-    for row, stems in zip(holds, sentences.values(), strict=True):
-        row[[words.stems[name] for name in stems & words.stems.keys()]] = 1
-    breaks = [at for at, mark in enumerate(section.text) if mark == "\n"]
-    paragraph = np.searchsorted(breaks, [start for start, _ in sentences])
+class _Section(NamedTuple):
+    """What `covers` needs of a section, whatever the question."""
+
+    sentences: dict[str, list[int]]  # by stem: those that hold it
+    paragraph: Ints  # by sentence
+    brevity: Floats  # by sentence: what it keeps of its share of the question
+    title: frozenset[str]  # its stems
+
+
+@lru_cache(maxsize=1024)
+def _section(title: str, text: str) -> _Section:
+    stems, sentences = sentence_stems(text), defaultdict(list)
+    for k, held in enumerate(stems.values()):
+        for name in held:
+            sentences[name].append(k)
+    breaks = [found.start() for found in re.finditer("\n", text)]
+    paragraph = np.searchsorted(breaks, [start for start, _ in stems])
+    brevity = (1 + np.array(list(map(len, stems.values()))) / 12) ** -0.3
+    return _Section(dict(sentences), paragraph, brevity, frozenset(map(stem, content_words(title))))
+
+
+def covers(hits: Sequence[Hit], words: StemShares) -> tuple[Floats, Floats]:
+    """Return each sentence's share of the question, less for a long one, and of each option.
+
+    The sentences are those of all the sections, in turn.
+    """
+    sections = [_section(hit.title, hit.text) for hit in hits]
+    sizes = np.array([len(section.paragraph) for section in sections])
+    ranges, width = list(pairwise([0, *np.cumsum(sizes).tolist()])), len(words.stems)
+    cells = [
+        (start + k) * width + column
+        for section, (start, _) in zip(sections, ranges, strict=True)
+        for name, column in words.stems.items()
+        for k in section.sentences.get(name, ())
+    ]
+    holds = np.zeros((sizes.sum(), width))
+    holds.put(cells, 1)
+    owner = np.repeat(np.arange(len(sections)), sizes)
+    paragraph = np.concatenate([section.paragraph for section in sections])
     near = holds.copy()
     for k in range(1, min(_REACH + 1, len(holds))):
-        kept = np.where(paragraph[k:] == paragraph[:-k], 1.0, _OTHER_PARAGRAPH)[:, None]
-        near[k:] = np.maximum(near[k:], _BEFORE**k * kept * holds[:-k])
-        near[:-k] = np.maximum(near[:-k], _AFTER**k * kept * holds[k:])
-    title = set(map(stem, content_words(section.title)))
-    often = holds.sum(axis=0) / (holds.sum(axis=0) + 1 + len(holds) / 20)
-    topic = np.maximum(_IN_TITLE * np.array([s in title for s in words.stems]), _IN_SECTION * often)
-    question = np.maximum(np.maximum(holds, _NEAR * near), topic) @ words.question
-    lengths = np.array([len(stems) for stems in sentences.values()])
-    return question * (1 + lengths / 12) ** -0.3, np.maximum(
-        holds, _OPTION_NEAR * near
-    ) @ words.options.T
+        kept = np.where(paragraph[k:] == paragraph[:-k], 1.0, _OTHER_PARAGRAPH)
+        kept = (kept * (owner[k:] == owner[:-k]))[:, None]
+        np.maximum(near[k:], _BEFORE**k * kept * holds[:-k], out=near[k:])
+        np.maximum(near[:-k], _AFTER**k * kept * holds[k:], out=near[:-k])
+    counts = np.array([[len(s.sentences.get(name, ())) for name in words.stems] for s in sections])
+    titled = np.array([[name in s.title for name in words.stems] for s in sections])
+    often = counts / (counts + 1 + sizes[:, None] / 20)
+    topic = np.maximum(_IN_TITLE * titled, _IN_SECTION * often)
+    of_question = np.maximum(np.maximum(holds, _NEAR * near), topic[owner])
+    of_options = np.maximum(holds, _OPTION_NEAR * near)
+    # A product's rounding depends on the row's place, so each section is multiplied alone.
+    question = np.concatenate([of_question[a:b] @ words.question for a, b in ranges])
+    options = np.concatenate([of_options[a:b] @ words.options.T for a, b in ranges])
+    return question * np.concatenate([section.brevity for section in sections]), options

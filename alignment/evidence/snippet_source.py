@@ -7,7 +7,7 @@ then reads the best, each with the question and with the option that it speaks o
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -75,12 +75,11 @@ class SnippetSource:
                 self._sections(asked, words), stem_shares(words, self), strict=True
             )
         ]
-        pairs = [
-            _pair(*entry, c)
-            for entry, of_question in zip(asked, found, strict=True)
-            for c in of_question
-        ]
-        odds = iter(self.reranker.score(pairs).tolist() if self.reranker else [0.0] * len(pairs))
+        odds: Iterator[float] = repeat(0.0)
+        if self.reranker:
+            entries = zip(asked, found, strict=True)
+            pairs = [_pair(*entry, c) for entry, of_question in entries for c in of_question]
+            odds = iter(self.reranker.score(pairs).tolist())
         documents = []
         for (_, hypotheses), of_question in zip(asked, found, strict=True):
             documents += _ranked(
@@ -116,9 +115,7 @@ class SnippetSource:
         places = [(s, k) for s in sections for k in range(len(sentence_stems(s.text)))]
         if not places:
             return
-        question, options = map(
-            np.concatenate, zip(*(covers(s, words) for s in sections), strict=True)
-        )
+        question, options = covers(sections, words)
         on_topic = question**2 + 1e-6
         match = on_topic * (0.3 + options.max(axis=1))
         for_option = on_topic[:, None] * options
@@ -170,10 +167,11 @@ def _pair(question: str, hypotheses: Sequence[Hypothesis], c: _Candidate) -> tup
 def _ranked(found: list[_Candidate], odds: Floats, n_options: int) -> list[list[Document]]:
     match = np.log(np.array([c.document.score for c in found]) + 1e-3)
     order = _first(odds + _WORDS_BESIDE_RERANKER * match, len(found))
+    behind = odds - odds.max(initial=-np.inf)
 
     def document(k: int, option: int) -> Document:
-        c, behind = found[k], odds[k] - odds.max()
-        relevance = Relevance(c.question, c.options[option], odds[k], behind, c.speaks_of == option)
+        c, for_option = found[k], found[k].speaks_of == option
+        relevance = Relevance(c.question, c.options[option], odds[k], behind[k], for_option)
         return c.document._replace(relevance=relevance)
 
     return [[document(k, option) for k in order] for option in range(n_options)]

@@ -147,36 +147,35 @@ class _Comparer:
         source: Source | None,
     ) -> None:
         evidence = [entry for group in groups for entry in group]
-        documents = dict.fromkeys(document for _, found in evidence for document in found)
+        documents = {(d.text, d.sentences): d for _, found in evidence for d in found}.values()
         texts = [sentence for d in documents for sentence in d.quoted()]
         texts = list(dict.fromkeys([*texts, *(h.text for h, _ in evidence)]))
-        self._tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))
-        self._vectors: Mapping[str, Array] | None = None
+        tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))
+        vectors: Mapping[str, Array] | None = None
         if language.vectors and "vectors" not in without:
-            lemmas = sorted({token.lemma for parsed in self._tokens.values() for token in parsed})
-            self._vectors = dict(zip(lemmas, language.vectors.embed(lemmas), strict=True))
-        self._wordnet = None if "wordnet" in without else language.wordnet
-        self._coreference, self._parses = "coreference" not in without, language.parses
-        self._short_lookalikes = language.short_lookalikes
-        kept = 1 if max(map(_length, documents)) > _LONG_DOCUMENT else 16
-        self._vocabulary, self._passage = WordIds(), lru_cache(kept)(self._read)
-        self._statement = cache(lambda text: Words([[text]], self._tokens, self._vocabulary))
-        self._title = cache(self._stems)
+            lemmas = sorted({token.lemma for parsed in tokens.values() for token in parsed})
+            vectors = dict(zip(lemmas, language.vectors.embed(lemmas), strict=True))
+        wordnet = None if "wordnet" in without else language.wordnet
+        self._parses, vocabulary = language.parses, WordIds()
+
+        # These do not refer to `self`, so that their text is freed without the garbage collector.
+        @lru_cache(1 if max(map(_length, documents)) > _LONG_DOCUMENT else 16)
+        def passage(quoted: tuple[tuple[str, ...], ...]) -> Passage:
+            words, coreference = Words(quoted, tokens, vocabulary), "coreference" not in without
+            return Passage(words, wordnet, vectors, coreference, language.short_lookalikes)
+
+        @cache
+        def title_stems(title: str) -> frozenset[int]:
+            return frozenset(vocabulary(map(stem, re.findall(r"\w+", folded(title)))).tolist())
+
+        self._passage, self._title = passage, title_stems
+        self._statement = cache(lambda text: Words([[text]], tokens, vocabulary))
         self._shared = isinstance(source, SharedSource)
         self._idf: dict[str, float] | None = None
         if source is not None:
             asked = (self._statement(h.text) for h, found in evidence if found[0].score)
             forms = sorted({form for words in asked for form in words.forms})
             self._idf = dict(zip(forms, source.idf(forms), strict=True))
-
-    def _read(self, documents: tuple[tuple[str, ...], ...]) -> Passage:
-        words = Words(documents, self._tokens, self._vocabulary)
-        return Passage(
-            words, self._wordnet, self._vectors, self._coreference, self._short_lookalikes
-        )
-
-    def _stems(self, title: str) -> frozenset[int]:
-        return frozenset(self._vocabulary(map(stem, re.findall(r"\w+", folded(title)))).tolist())
 
     def compare(self, group: Sequence[OptionEvidence]) -> ComparedQuestion:
         statements = [self._statement(h.text) for h, _ in group]

@@ -7,8 +7,8 @@ import numpy as np
 
 from alignment.evidence.gathering import Document
 from alignment.hypotheses.rewriting import Hypothesis
-from alignment.search.model import AlignmentModel, OptionScores, option_scores, options_of
 from alignment.search.packed import PackedQuestions
+from alignment.search.scorer import OptionScores, Scorer, option_scores, options_of
 from alignment.search.scoring import pooled_features
 from alignment.text.comparison import ComparedQuestion, Comparison, locate
 from latent_svm.kernels import Floats, Ints
@@ -33,7 +33,7 @@ class ScoreBreakdown(NamedTuple):
 
 
 def explain_scores(
-    compared: ComparedQuestion, X: PackedQuestions, model: AlignmentModel, w: Floats
+    compared: ComparedQuestion, X: PackedQuestions, model: Scorer, w: Floats
 ) -> tuple[OptionScores, list[ScoreBreakdown]]:
     """Score one question, whose features are `X`, and break each option's score down."""
     options, size = options_of(X, np.arange(1)), model.snippet_size

@@ -137,13 +137,13 @@ def extract_features(question: ComparedQuestion, without: Sequence[str]) -> Pack
 
 
 def _parts(c: Comparison, without: Sequence[str]) -> tuple[Parts, tuple[str, ...]]:
-    n = np.diff(c.first_candidate)
-    first_link = np.append(0, np.cumsum(n * (n - 1) // 2))
+    n = c.first_candidate[1:] - c.first_candidate[:-1]
+    first_link = np.concatenate([[0], (n * (n - 1) // 2).cumsum()])
     rows = {"whole": len(n), "sentence": n.sum(), "link": first_link[-1], "pair": len(c.word)}
     tables, names = {}, []
     for kind, functions in FEATURES.items():
         found = [entry for function in functions for entry in _entries(function, c)]
-        columns = [entry for entry in found if entry[0].partition(".")[0] not in without]
+        columns = [e for e in found if e[0].partition(".")[0] not in without] if without else found
         tables[kind] = _table(kind, int(rows[kind]), columns)
         halves = ("[question]", "[option]") if kind == "pair" else ("",)
         names += [name + half for half in halves for name, _ in columns]

@@ -51,11 +51,10 @@ def answer_types(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     kind, weight = c.hypothesis.kind, c.pair_weight
     yield "type.name", weight * c.text.is_name[c.target]
     yield "type.number", weight * ~np.isnan(c.text.number[c.target])
-    cues = _CUES.get(kind, frozenset())
-    starts = np.maximum(c.text.document_starts[c.pair_document], c.target - 3)
-    spans = zip(starts.tolist(), c.target.tolist(), strict=True)
-    cued = [not cues.isdisjoint(c.text.forms[a:b]) for a, b in spans]
-    yield "type.after-cue", weight * np.array(cued, dtype=bool)
+    back = c.target - np.array([[1], [2], [3]])
+    inside = back >= c.text.document_starts[c.pair_document]
+    cued = c.text.among(_CUES.get(kind, frozenset()))[back * inside] & inside
+    yield "type.after-cue", weight * cued.any(axis=0)
     if c.parsed:
         entity, pos = c.text.entity[c.target], c.words.pos[c.word]
         yield "type.wanted-entity", weight * np.isin(entity, _WANTED_ENTITIES.get(kind, ()))
@@ -109,14 +108,13 @@ def phrases(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
 
 def nearness(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     """Yield how near the pair lies to the matches of each half of the hypothesis."""
-    apart = c.matched != c.target[:, None]
-    apart &= c.text.document[c.matched] == c.pair_document[:, None]
-    ahead = c.text.rank[c.matched] - c.text.rank[c.target, None]
+    here, there = c.target[c.neighbours.pair], c.neighbours.place
+    ahead = c.text.rank[there] - c.text.rank[here]
     distance = np.abs(ahead)
-    sentences = c.text.sentence[c.matched] - c.text.sentence[c.target, None]
+    sentences = c.text.sentence[there] - c.text.sentence[here]
 
     def near(half: Floats, kernel: Floats) -> Floats:
-        return np.asarray(c.pair_weight * (half * c.nearest(kernel * apart)).sum(axis=1))
+        return np.asarray(c.pair_weight * (half * c.nearest(kernel)).sum(axis=1))
 
     for reach in (2, 6, 18):
         yield f"nearness.other-half-within-{reach}", near(c.other_half, np.exp(-distance / reach))
@@ -124,8 +122,8 @@ def nearness(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     yield "nearness.same-sentence", near(c.other_half, 1.0 * (sentences == 0))
     yield "nearness.previous-sentence", near(c.other_half, 1.0 * (sentences == -1))
     yield "nearness.next-sentence", near(c.other_half, 1.0 * (sentences == 1))
-    before = near(c.other_half, (ahead <= 0) * np.exp(-distance / 8))
-    after = near(c.other_half, (ahead >= 0) * np.exp(-distance / 8))
+    fading = np.exp(-distance / 8)
+    before, after = (near(c.other_half, side * fading) for side in (ahead <= 0, ahead >= 0))
     yield "nearness.other-half-before", before
     yield "nearness.other-half-after", after
 
@@ -167,8 +165,8 @@ def dependencies(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
         first, distance = c.text.tree_distance[target]
         start, stop = np.searchsorted(c.matched, (first, first + len(distance)))
         row[start:stop] = distance[c.matched[start:stop] - first]
-    np.fill_diagonal(steps, np.inf)
-    near = c.nearest(np.exp((1 - steps[np.searchsorted(c.matched, c.target)]) / 2))
+    here, there = np.searchsorted(c.matched, [c.target[c.neighbours.pair], c.neighbours.place])
+    near = c.nearest(np.exp((1 - steps[here, there]) / 2))
     yield "syntax.other-half-near-in-tree", weight * (c.other_half * near).sum(axis=1)
     yield "syntax.own-half-near-in-tree", weight * (c.own_half * near).sum(axis=1)
     verbs = (c.words.pos == "VERB") & (c.other_half > 0)

@@ -1,6 +1,6 @@
 """The structured model, and its search for the best snippet and alignment."""
 
-from alignment.search.model import SEARCHES, OptionScores
 from alignment.search.packed import PackedQuestions
+from alignment.search.scorer import SEARCHES, OptionScores, Scorer, scored
 
-__all__ = ["SEARCHES", "OptionScores", "PackedQuestions"]
+__all__ = ["SEARCHES", "OptionScores", "PackedQuestions", "Scorer", "scored"]

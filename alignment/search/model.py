@@ -7,78 +7,23 @@ w_0 + type_scale * w_t.
 """
 
 import copy
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from alignment.hypotheses.grammar import QUESTION_TYPES
-from alignment.search.beam_search import search_beam
-from alignment.search.exact_search import search_exact
 from alignment.search.packed import PackedQuestions
-from alignment.search.scoring import pool, pooled_features
+from alignment.search.scorer import SEARCHES, FlatOptions, OptionScores, Scorer, options_of, scored
+from alignment.search.scoring import pooled_features
 from latent_svm import Annealing, BatchModel, Constraints, Problem
-from latent_svm.kernels import Array, Floats, Ints, in_parallel, kernel, select_groups
+from latent_svm.kernels import Array, Floats, Ints, kernel
 from latent_svm.solver import ChoiceProblem, Choices, padded, zero_one
-
-SEARCHES = ("exact", "beam", "fixed")
-# Where training starts: match as much as possible, in few sentences that lie close together.
-_PRIOR = {
-    "match.stem[question]": 1.0,
-    "match.stem[option]": 1.0,
-    "rarity.share[question]": 1.0,
-    "rarity.share[option]": 1.0,
-    "snippet.size": -0.4,
-    "snippet.distance": -1.0,
-    "retrieval.bm25": 1.0,
-    "relevance.both-halves": 1.0,
-    "relevance.reranker": 1.0,
-}
-
-
-class FlatOptions(NamedTuple):
-    """The options of some questions, laid end to end with an entry for each."""
-
-    question: Ints
-    option: Ints
-    hypothesis: Ints
-    offsets: Ints  # the k-th question asked for owns entries offsets[k] .. offsets[k + 1]
-
-
-def options_of(X: PackedQuestions, questions: Ints) -> FlatOptions:
-    counts = X.count[questions]
-    offsets = np.append(0, np.cumsum(counts))
-    question = np.repeat(questions, counts)
-    option = np.arange(offsets[-1]) - np.repeat(offsets[:-1], counts)
-    return FlatOptions(question, option, X.first[question] + option, offsets)
-
-
-class OptionScores(NamedTuple):
-    """The score and the chosen snippet of each option of one question."""
-
-    scores: Floats  # by option
-    snippets: Ints  # by option and chosen sentence: its document, start and end; -1 pads
-
-
-def option_scores(
-    X: PackedQuestions, options: FlatOptions, scores: Floats, structures: Ints, snippet_size: int
-) -> list[OptionScores]:
-    """Divide what `AlignmentModel.best` returned by question, and give negated ones their sign."""
-    scores = scores * X.sign[options.question]
-    documents, chosen = structures[:, :, :1], structures[:, :, 1 : 1 + snippet_size]
-    firsts = X.parts.first_sentence[X.first_document[options.hypothesis, None, None] + documents]
-    snippets, real = np.full((*chosen.shape, 3), -1), chosen >= 0
-    snippets[..., 0] = np.where(real, documents, -1)
-    snippets[real, 1:] = X.spans[(firsts + chosen)[real]]
-    snippets = snippets.reshape(len(scores), -1, 3)
-    return [OptionScores(scores[a:b], snippets[a:b]) for a, b in pairwise(options.offsets)]
 
 
 @dataclass
-class AlignmentModel(BatchModel):
+class AlignmentModel(Scorer, BatchModel):
     r"""A structured model that answers a question by aligning each option with the text.
 
     An option is rewritten as a hypothesis :math:`h`. Its latent structure :math:`z` is a snippet
@@ -118,12 +63,6 @@ class AlignmentModel(BatchModel):
     [1]
     """
 
-    snippet_size: int = 3
-    search: str = "exact"
-    beam_width: int = 5
-    type_scale: float = 0.3
-    pooled: int = 1
-
     def initialize(self, X: PackedQuestions, y: Any) -> None:
         """Check the parameters before training."""
         if self.search not in SEARCHES or min(self.snippet_size, self.beam_width, self.pooled) < 1:
@@ -140,48 +79,12 @@ class AlignmentModel(BatchModel):
         self, X: PackedQuestions, w: Floats, threads: int
     ) -> tuple[Ints, list[OptionScores]]:
         """Return each question's best option, and the scores and snippets of all its options."""
-        options = options_of(X, np.arange(len(X)))
-        scores, found = self.best(X, options.question, options.hypothesis, w, threads)
-        by_question = option_scores(X, options, scores, found, self.snippet_size)
+        by_question = scored(self, X, w, threads)
         return np.array([question.scores.argmax() for question in by_question]), by_question
 
     def accuracies(self, y: Any, predicted: Any) -> tuple[Floats, Floats]:
         """Return, for each question, whether it is right, and a 1."""
         return np.equal(y, predicted).astype(float), np.ones(len(y))
-
-    def prior(self, names: Sequence[str]) -> Floats:
-        """Return the weights that training starts from, given the names of the features."""
-        w = np.zeros((1 + len(QUESTION_TYPES), len(names)))
-        w[0] = [_PRIOR.get(name, 0.0) for name in names]
-        return w.ravel()
-
-    def by_type(self, X: PackedQuestions, w: Floats) -> Floats:
-        """Return the weights in force, with a row for each type of question."""
-        blocks = w.reshape(1 + len(QUESTION_TYPES), len(X.names))
-        return np.asarray(blocks[0] + self.type_scale * blocks[1:])
-
-    def best(
-        self, X: PackedQuestions, questions: Ints, hypotheses: Ints, w: Floats, threads: int
-    ) -> tuple[Floats, Ints]:
-        """Return the best score of each hypothesis, and the structure that attains it."""
-        offsets, rows = select_groups(X.first_document, hypotheses)
-        size, kinds = self.snippet_size, np.repeat(X.kind[questions], np.diff(offsets))
-        weights = self.by_type(X, self.prior(X.names) if self.search == "fixed" else w)
-        scores, found = np.empty(len(rows)), np.full((len(rows), size + X.parts.words.max()), -1)
-
-        def work(a: int, b: int) -> None:
-            job = (X.parts, rows[a:b], kinds[a:b], weights, size, scores[a:b], found[a:b])
-            if self.search == "beam":
-                search_beam(*job, self.beam_width)
-            else:
-                search_exact(*job)
-
-        in_parallel(work, len(rows), threads, grain=128)
-        means, structures = pool(scores, found, offsets, self.pooled)
-        if self.search == "fixed":
-            psi = pooled_features(X, hypotheses, structures, size)
-            means = np.einsum("ij,ij->i", psi, self.by_type(X, w)[X.kind[questions]])
-        return means, structures
 
 
 class AlignmentProblem(ChoiceProblem):

@@ -42,6 +42,16 @@ class Verdict(NamedTuple):
     contradicted: float
 
 
+class Neighbours(NamedTuple):
+    """The matches around each pair, ordered by pair and then by hypothesis word."""
+
+    pair: Ints
+    place: Ints  # the match's passage word
+    strength: Floats
+    starts: Ints  # of each run with one pair and one hypothesis word
+    cells: Ints  # by run: its place in a table of pairs by hypothesis words
+
+
 class Comparison:
     """One hypothesis against some documents.
 
@@ -65,9 +75,11 @@ class Comparison:
         self.documents = documents
         self.verdicts: list[list[Verdict]] | None = None  # by document, in the entailment tier
         self.relations = passage.relate(words)
-        self.strength: Floats = np.max(
-            [STRENGTH[name] * table for name, table in self.relations.items()], axis=0
-        )
+        self.strength: Floats = np.zeros((len(words), len(self.text)))
+        related = np.zeros(self.strength.shape, dtype=bool)
+        for name, table in self.relations.items():
+            np.maximum(self.strength, STRENGTH[name] * table, out=self.strength)
+            related |= table > 0
 
         # An option of function words alone ("he did") has nothing else to be matched by.
         self.counts: Mask = words.content | (self.in_option & ~words.content[self.in_option].any())
@@ -94,7 +106,6 @@ class Comparison:
         # Each word's share of its half of the hypothesis.
         self.share = _normalised(self.idf * self.option) + _normalised(self.idf * self.question)
 
-        related = np.any([table > 0 for table in self.relations.values()], axis=0)
         related &= (self.option | self.question)[:, None] | self._in_a_phrase()
         self.sentences = self._best_sentences(related)
         chosen = np.zeros(n, dtype=bool)
@@ -131,7 +142,7 @@ class Comparison:
         return beside & ~self.words.content[:, None]
 
     def _best_sentences(self, related: Mask) -> Ints:
-        found = np.unique(self.text.sentence[related[self.counts].any(axis=0)])
+        found = np.bincount(self.text.sentence[related[self.counts].any(axis=0)]).nonzero()[0]
         if len(found) <= MOST_SENTENCES:  # as it always is if there are several documents
             return found
         promise = (self.share * self.rarity[0]) @ self.by_sentence[:, found]
@@ -151,7 +162,8 @@ class Comparison:
     def links(self) -> tuple[Ints, Ints]:
         """The earlier and the later of each two candidates of one document, in `sentences`."""
         document = self.text.document_of_sentence[self.sentences]
-        later, earlier = np.nonzero(np.tril(document[:, None] == document, -1))
+        places = np.arange(len(document))
+        later, earlier = np.nonzero((document[:, None] == document) & (places[:, None] > places))
         return earlier, later
 
     @cached_property
@@ -192,28 +204,34 @@ class Comparison:
     def nearest(self, kernel: Floats) -> Floats:
         """Return each hypothesis word's best match for each pair, discounted by `kernel`.
 
-        `kernel` has a row a pair, and a column for each passage word in `matched`.
+        `kernel` has an entry for each of the `neighbours`.
         """
-        best = np.zeros((len(kernel), len(self.words)))
-        words, starts, columns, strength = self._matches
-        if len(words):
-            best[:, words] = np.maximum.reduceat(kernel[:, columns] * strength, starts, axis=1)
+        best, found = np.zeros((len(self.word), len(self.words))), self.neighbours
+        if len(found.pair):
+            best.put(found.cells, np.maximum.reduceat(kernel * found.strength, found.starts))
         return best
 
     @cached_property
-    def _matches(self) -> tuple[Ints, Ints, Ints, Floats]:
+    def neighbours(self) -> Neighbours:
+        """Each pair with every match at another word of its document."""
         table = self.strength[:, self.matched] * self.share.astype(bool)[:, None]
-        rows, columns = np.nonzero(table)
-        if len(rows) > MOST_PAIRS:  # only if pairs were dropped, so keep to those that were not
+        words, columns = np.nonzero(table)
+        if len(words) > MOST_PAIRS:  # only if pairs were dropped, so keep to those that were not
             order = np.argsort(self.word, kind="stable")
-            rows, columns = self.word[order], np.searchsorted(self.matched, self.target[order])
-        words, starts = np.unique(rows, return_index=True)
-        return words, starts, columns, table[rows, columns]
+            words, columns = self.word[order], np.searchsorted(self.matched, self.target[order])
+        places = self.matched[columns]
+        together = self.text.document[places] == self.pair_document[:, None]
+        pair, match = np.nonzero(together & (places != self.target[:, None]))
+        cells = pair * len(self.words) + words[match]
+        opens = np.ones(len(cells), dtype=bool)
+        opens[1:] = cells[1:] != cells[:-1]
+        strength = table[words, columns][match]
+        return Neighbours(pair, places[match], strength, opens.nonzero()[0], cells[opens])
 
     @cached_property
     def matched(self) -> Ints:
         """The passage words that some pair reaches."""
-        return np.unique(self.target)
+        return np.bincount(self.target).nonzero()[0]
 
 
 class ComparedQuestion(NamedTuple):

@@ -1,9 +1,11 @@
 """How each word of a hypothesis relates to each word of a passage."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import count
 
 import numpy as np
 
@@ -61,8 +63,8 @@ class Passage:
 
     def relate(self, other: Words) -> dict[str, Floats]:
         """Return a table in [0, 1] for each relation, of `other`'s words by the passage's."""
-        tables = np.zeros((len(self.names), len(other), len(self.words)))
-        for k, key in enumerate(zip(other.forms, other.lemmas, other.pos, strict=True)):
+        tables = np.empty((len(self.names), len(other), len(self.words)))
+        for k, key in enumerate(zip(other.forms, other.lemmas, other.pos.tolist(), strict=True)):
             if key not in self._rows:
                 if len(self._rows) * len(self.words) > _REMEMBERED:
                     self._rows.clear()
@@ -78,21 +80,21 @@ class Passage:
         if not other.content[k]:
             return
         unlike = ~same & words.content
-        if self.coreference and same.any():
-            rows["coreference.antecedent"][:] = np.append(same, False)[self._antecedents].max(
-                axis=1
-            )
-        if not np.isnan(other.number[k]):
+        holding = words.document[same]
+        if self.coreference and len(holding):
+            pronouns, mentions = self._references
+            rows["coreference.antecedent"][pronouns[same[mentions]]] = 1
+        if not math.isnan(other.number[k]):
             rows["match.number"][:] = (words.number == other.number[k]) & unlike
             return  # one number is no evidence for another
         lacking = np.ones(words.n_documents, dtype=bool)
-        lacking[words.document[same]] = False
+        lacking[holding] = False
         absent = lacking[words.document]  # from that word's document
         if len(form) > 3 and lacking.any():
-            for alike in {*self._spellings.get(form[0], ()), *self._spellings.get(form[-4:], ())}:
+            for alike, at in self._lookalikes(form).items():
                 likeness = _likeness(form, alike)
                 if likeness and max(len(form), len(alike)) >= self._shortest:
-                    rows[self._spelling][absent & words.among(frozenset([alike]))] = likeness
+                    rows[self._spelling][absent & (words.form == words.form[at])] = likeness
         if (self.wordnet or self.vectors) and other.is_name[k]:
             unlike &= absent  # nor is one name, where the name itself occurs
         if self.wordnet:
@@ -111,17 +113,19 @@ class Passage:
             rows["vectors.cosine"][:] = above * (unlike & ~words.is_name)
 
     @cached_property
-    def _antecedents(self) -> Ints:
-        return antecedents(self.words)
+    def _references(self) -> tuple[Ints, Ints]:
+        """The pronouns, and a mention that each stands for. "They" may come twice."""
+        found = antecedents(self.words)
+        pronouns, slots = np.nonzero(found >= 0)
+        return pronouns, found[pronouns, slots]
 
     @cached_property
     def mentions(self) -> Mentions:
         words = self.words
         places = named = np.flatnonzero(words.content)
         if self.coreference:
-            pronouns, slots = np.nonzero(self._antecedents >= 0)
-            places = np.append(places, pronouns)
-            named = np.append(named, self._antecedents[pronouns, slots])
+            pronouns, mentions = self._references
+            places, named = np.append(places, pronouns), np.append(named, mentions)
         stems = [set[int]() for _ in range(words.n_sentences)]
         pairs = zip(words.sentence[places].tolist(), words.stem[named].tolist(), strict=True)
         for sentence, stem in pairs:
@@ -133,14 +137,17 @@ class Passage:
         names = (words.document[words.is_name].tolist(), words.stem[words.is_name].tolist())
         return Mentions(stems, dict(sentences), set(zip(*names, strict=True)))
 
+    def _lookalikes(self, form: str) -> dict[str, int]:
+        """Return the words that begin or end as this one does, each with a place that has it."""
+        return self._spellings.get(form[0], {}) | self._spellings.get(form[-4:], {})
+
     @cached_property
-    def _spellings(self) -> dict[str, set[str]]:
+    def _spellings(self) -> dict[str, dict[str, int]]:
         """Words by their first letter and by their last four. Like spellings share either."""
-        forms = defaultdict(set)
-        for form in set(self.words.forms) - FUNCTION_WORDS:
-            if len(form) > 3:
-                forms[form[0]].add(form)
-                forms[form[-4:]].add(form)
+        forms = defaultdict[str, dict[str, int]](dict)
+        for form, at in dict(zip(self.words.forms, count())).items():
+            if len(form) > 3 and form not in FUNCTION_WORDS:
+                forms[form[0]][form] = forms[form[-4:]][form] = at
         return forms
 
     @cached_property
@@ -174,14 +181,30 @@ def _invert(synsets: list[frozenset[str]]) -> dict[str, list[int]]:
 @lru_cache(maxsize=1 << 16)
 def _likeness(a: str, b: str) -> float:
     """Return a score that is above 0 for a likely misspelling, or a compound and its part."""
-    short, long = sorted((a, b), key=len)
+    short, long = (a, b) if len(a) <= len(b) else (b, a)
     if long.startswith(short) or long.endswith(short):
         return max(0.5, len(short) / len(long))
     if len(long) < 5 or len(long) > 30 or len(long) - len(short) > 2 or a[0] != b[0]:
         return 0.0
     if len(set(a) ^ set(b)) > 3:  # far cheaper than the edit distance
         return 0.0
-    from nltk.metrics.distance import edit_distance  # NLTK is slow to import, and often not needed
-
-    likeness = 1 - float(edit_distance(a, b, transpositions=True)) / len(long)
+    shared = next(k for k in count() if a[k] != b[k])  # neither is the start of the other
+    likeness = 1 - _edit_distance(a[shared:], b[shared:]) / len(long)
     return likeness if likeness >= 0.78 else 0.0
+
+
+def _edit_distance(a: str, b: str) -> int:
+    """Count the insertions, deletions, changes and swaps between two words (Damerau's distance)."""
+    table = [list(range(len(b) + 1))]
+    last_in_a: dict[str, int] = {}
+    for i, x in enumerate(a, 1):
+        above, row, last_in_b = table[-1], [i], 0
+        for j, y in enumerate(b, 1):
+            least = min(above[j] + 1, row[-1] + 1, above[j - 1] + (x != y))
+            if last_in_b and (k := last_in_a.get(y)):
+                least = min(least, table[k - 1][last_in_b - 1] + i - k + j - last_in_b - 1)
+            row.append(least)
+            last_in_b = j if x == y else last_in_b
+        table.append(row)
+        last_in_a[x] = i
+    return table[-1][-1]

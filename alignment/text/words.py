@@ -1,9 +1,10 @@
 """A passage or a hypothesis as arrays with an entry for each word. Punctuation is left out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -21,18 +22,17 @@ from qa_data.language import (
 
 _NEGATION_REACH = 4  # words after "not" that it is taken to deny
 _DENIALS = NEGATIONS | {"except"}
-_SETS_ASIDE = {("instead", "of"), ("rather", "than")}
+_SETS_ASIDE = {"of": "instead", "than": "rather"}  # by the second word
 
 
 @dataclass
 class WordIds:
     """Numbers strings, so that words compare as arrays. Only equality means anything."""
 
-    numbers: dict[str, int] = field(default_factory=dict)
+    numbers: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
 
     def __call__(self, strings: Iterable[str]) -> Ints:
-        known = self.numbers
-        return np.array([known.setdefault(s, len(known)) for s in strings], dtype=np.int64)
+        return np.fromiter(map(self.numbers.__getitem__, strings), np.int64)
 
 
 class Words:
@@ -52,6 +52,7 @@ class Words:
         self.sentences = [sentence for document in documents for sentence in document]
         self.n_sentences, self.n_documents = len(self.sentences), len(documents)
         self.first_sentence: Ints = np.cumsum([0, *map(len, documents)])  # by document
+        self.forms: list[str] = []
         sentence, heads, negated, quoted = [], [], [], []
         openers, in_quotes, before = set(self.first_sentence.tolist()), False, ""
         for number, original in enumerate(self.sentences):
@@ -62,7 +63,7 @@ class Words:
             denied = 0
             for k, token in enumerate(parsed):
                 word = text[token.start : token.end]
-                if not (word.isalnum() or any(map(str.isalnum, word))):
+                if not (form := _form(word)):
                     if word == '"':
                         in_quotes = not in_quotes
                     denied = 0
@@ -70,15 +71,14 @@ class Words:
                 place[k] = len(self.tokens)
                 self.tokens.append(token)
                 self.written.append(word)
-                sentence.append(number)
+                self.forms.append(form)
                 quoted.append(in_quotes)
                 negated.append(denied > 0)
-                lower = word.lower()
-                denies = lower in _DENIALS or (before, lower) in _SETS_ASIDE
-                denied, before = _NEGATION_REACH if denies else denied - 1, lower
-            heads += [place.get(parsed[k].head, -1) if parsed[k].head != k else -1 for k in place]
+                denies = form in _DENIALS or _SETS_ASIDE.get(form) == before
+                denied, before = _NEGATION_REACH if denies else denied - 1, form
+            sentence += [number] * len(place)
+            heads += [-1 if (head := parsed[k].head) == k else place.get(head, -1) for k in place]
 
-        self.forms = [folded(word) for word in self.written]
         self.lemmas = [token.lemma for token in self.tokens]
         self.sentence: Ints = np.array(sentence, dtype=np.int64)
         self.sentence_starts: Ints = np.searchsorted(self.sentence, np.arange(self.n_sentences + 1))
@@ -89,19 +89,22 @@ class Words:
         self.negated: Mask = np.array(negated, dtype=bool)
         self.quoted: Mask = np.array(quoted, dtype=bool)
         self.form = vocabulary(self.forms)
-        self.stem = vocabulary(token.stem for token in self.tokens)
+        self.stem = vocabulary([token.stem for token in self.tokens])
         self.pos: Array = np.array([token.pos for token in self.tokens], dtype=str)
         self.relation: Array = np.array([token.relation for token in self.tokens], dtype=str)
         self.entity: Array = np.array([token.entity for token in self.tokens], dtype=str)
+        self._among: dict[frozenset[str], Mask] = {}
         self.content: Mask = ~self.among(FUNCTION_WORDS)
-        self.number: Floats = np.array([_value(form) for form in self.forms], dtype=float)
+        self.number: Floats = np.fromiter(map(_value, self.forms), float, len(self))
         self._holding: dict[tuple[frozenset[str], int], Mask] = {}
 
     def __len__(self) -> int:
         return len(self.forms)
 
     def among(self, words: frozenset[str]) -> Mask:
-        return np.array([form in words for form in self.forms], dtype=bool)
+        if words not in self._among:
+            self._among[words] = np.fromiter(map(words.__contains__, self.forms), bool, len(self))
+        return self._among[words]
 
     def holding(self, words: frozenset[str], within: int = 1000) -> Mask:
         """Mark the sentences that have one of these words among their first `within`."""
@@ -148,10 +151,10 @@ class Words:
         verb = [w.endswith("ed") or w in IRREGULAR_VERBS or w in AUXILIARIES for w in self.forms]
         before_verb = np.zeros(len(verb), dtype=bool)
         before_verb[:-1] = np.array(verb[1:], dtype=bool) & self.goes_on
-        form = self.form * self.n_documents + self.document
-        acts = before_verb & (self.pos == "") & ~np.isin(form, form[~capital])
-        sure = form[capital & (~opens | (self.pos == "PROPN") | acts)]
-        return np.asarray(capital & self.content & np.isin(form, sure))
+        form = np.unique(self.form * self.n_documents + self.document, return_inverse=True)[1]
+        acts = before_verb & (self.pos == "") & ~_like_any(form, ~capital)
+        sure = capital & (~opens | (self.pos == "PROPN") | acts)
+        return np.asarray(capital & self.content & _like_any(form, sure))
 
     @cached_property
     def rank(self) -> Ints:
@@ -212,10 +215,25 @@ class TreeDistances:
 def reduce_ranges(combine: np.ufunc, table: Array, starts: Ints) -> Array:
     """Apply `combine` to the columns from each of `starts` to the next. An empty range gives 0."""
     filled = starts[1:] > starts[:-1]
+    if len(filled) and filled.all():
+        return np.asarray(combine.reduceat(table, starts[:-1], axis=-1, dtype=table.dtype))
     result = np.zeros((*table.shape[:-1], len(filled)), table.dtype)
     if filled.any():
         result[..., filled] = combine.reduceat(table, starts[:-1][filled], axis=-1)
     return result
+
+
+def _like_any(kinds: Ints, chosen: Mask) -> Mask:
+    """Mark each word whose kind is that of a chosen word. Kinds are numbered without gaps."""
+    found = np.zeros(len(kinds), dtype=bool)
+    found[kinds[chosen]] = True
+    return found[kinds]
+
+
+@lru_cache(maxsize=1 << 16)
+def _form(token: str) -> str:
+    """Return a word in lower case, or nothing for a mark."""
+    return folded(token) if any(map(str.isalnum, token)) else ""
 
 
 @lru_cache(maxsize=1 << 16)

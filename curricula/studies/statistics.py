@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from curricula.learners.protocol import Floats
 
@@ -43,7 +43,7 @@ def difference(leads: Floats, sizes: Floats, arms: int, step: float = 0.0) -> Di
         return Difference(mean, None, None)
 
     def squared_quantile(count: int) -> float:
-        return float(stats.t.ppf(1 - ALPHA / (2 * arms), count - 1)) ** 2
+        return float(stdtrit(count - 1, 1 - ALPHA / (2 * arms))) ** 2
 
     square = squared_quantile(seeds) * max(by_seed.var(ddof=1), step**2 / 6) / seeds
     if clusters > 1:
@@ -71,7 +71,7 @@ def side_of_zero(lead: Difference | None) -> int | None:
 
 def findable(low: float, high: float, arms: int) -> float:
     """Compute the least true gain that an interval this wide would show four times in five."""
-    return float((high - low) / 2 * (1 + stats.norm.ppf(0.8) / stats.norm.isf(ALPHA / (2 * arms))))
+    return float((high - low) / 2 * (1 + ndtri(0.8) / -ndtri(ALPHA / (2 * arms))))
 
 
 def verdict(

@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from qa_data.language.annotation import ABBREVIATIONS, LONGEST_SENTENCE
+from qa_data.language.annotation import LONGEST_SENTENCE
+from qa_data.language.sentence_ends import ABBREVIATIONS
 
 _LONGEST_SECTION = 30_000  # characters
+_NEVER_CUT = 240  # characters, which hold at most 120 words
 # Punkt, which passages get, is too slow for a corpus.
 _NOTE_MARKS = r"(?:\[[^\[\]]{1,20}\]|[\u00b2\u00b3\u00b9\u2070-\u2079*\u2020\u2021]){0,12}"
 _BREAK = re.compile(
+    r"(?=[.!?\n])(?:"  # which only saves time
     rf"""[.!?]["'\u201d\u2019)\]]*{_NOTE_MARKS}(?= +[^\sa-z])|(?=\n)"""
-    r"|\.(?<=[a-z]{4}\.)\d{1,3}(?= +[A-Z])"  # a footnote's number that is no longer raised
+    r"|\.(?<=[a-z]{4}\.)\d{1,3}(?= +[A-Z]))"  # a footnote's number that is no longer raised
 )
 _STOP = re.compile(r"\.(?:$|\[)")  # which may end an abbreviation instead
 _LAST_WORD = re.compile(r"[\w.]*$")
@@ -79,5 +82,10 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         word = last[0] if last else ""
         if word.lower() not in ABBREVIATIONS and not (len(word) == 1 and word.isupper()):
             ends.append(found.end())
-    pairs = zip(ends, [*ends[1:], len(text)], strict=True)
-    return [piece.span() for a, b in pairs for piece in LONGEST_SENTENCE.finditer(text, a, b)]
+    spans = []
+    for start, end in zip(ends, [*ends[1:], len(text)], strict=True):
+        if end - start > _NEVER_CUT:
+            spans += [piece.span() for piece in LONGEST_SENTENCE.finditer(text, start, end)]
+        elif sentence := text[start:end].lstrip():
+            spans.append((end - len(sentence), end - len(sentence) + len(sentence.rstrip())))
+    return spans

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qa_data.errors import InputError
-from qa_data.language.english import BASE_FORMS, word_set
+from qa_data.language.english import BASE_FORMS
+from qa_data.language.sentence_ends import sentences_in
 from qa_data.language.stemming import stem
 from qa_data.runtime import Cache, digest, require
 
-ABBREVIATIONS = word_set("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u.s fig approx")
 _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 # Words and marks, with clitics apart as in the Penn Treebank.
 _TOKEN = (
@@ -24,9 +24,8 @@ _TOKEN = (
 # Text without full stops is cut every 120 words, and text without spaces every 1,000 characters.
 # That bounds the work that a sentence can cause.
 LONGEST_SENTENCE = re.compile(r"\S{1,1000}(?:\s{1,1000}\S{1,1000}){0,119}")
-_SENTENCE_MARK = re.compile(r"[.?!]\W")
 # One character for one, so that offsets still point into the user's text.
-_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ")
+_PLAIN = list(zip("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ", strict=True))
 
 
 DEFAULT_PARSER = "en_core_web_sm"
@@ -47,7 +46,9 @@ class Token(NamedTuple):
 
 def plain(text: str) -> str:
     """Return the text with straight quotes and plain spaces, at the same length."""
-    return text.translate(_PLAIN)
+    for mark, replacement in _PLAIN:  # many times as fast as `translate`
+        text = text.replace(mark, replacement)
+    return text
 
 
 def folded(word: str) -> str:
@@ -60,7 +61,7 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for paragraph in re.finditer(r"\S(?:[^\n]|\n(?![ \t\r]*\n))*", text):
         at = paragraph.start()
-        for start, end in _sentences_of(plain(paragraph[0])):
+        for start, end in sentences_in(plain(paragraph[0])):
             sentence = text[at + start : at + end]
             # Punkt ends a sentence inside: "Stop!" she said.
             if spans and start and sentence[0].islower() and plain(text[spans[-1][1] - 1]) == '"':
@@ -72,23 +73,6 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
         for start, end in spans
         for piece in LONGEST_SENTENCE.finditer(text, start, end)
     ]
-
-
-def _sentences_of(paragraph: str) -> Iterable[tuple[int, int]]:
-    """Most questions have no mark before their end, and are spared the slow import of Punkt."""
-    end = len(paragraph.rstrip())
-    if _SENTENCE_MARK.search(paragraph, 0, end):
-        return list(_punkt().span_tokenize(paragraph))
-    return [(0, end)]
-
-
-@cache
-def _punkt() -> Any:
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
-    parameters.abbrev_types = set(ABBREVIATIONS)
-    return PunktSentenceTokenizer(parameters)
 
 
 class Annotator:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from latent_svm.kernels import Floats, Ints
 from qa_lab.evaluation.metrics import credit
@@ -30,6 +29,8 @@ class Curve(NamedTuple):
 
 def fit_curve(scores: Sequence[Floats], answers: Ints, bends: bool = True) -> Curve:
     """Find the likeliest curve for held-out scores. Priors on the logarithms steady small sets."""
+    from scipy.optimize import minimize  # slow to import, and only training needs it
+
     if not len(answers):
         return Curve()
     gaps = np.full((len(scores), max(map(len, scores))), np.inf)

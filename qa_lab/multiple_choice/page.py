@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from qa_data import Question
 from qa_data.files import check_page, new_file
 from qa_lab.multiple_choice.paragraphs import surroundings
@@ -23,6 +21,8 @@ def write_page(
     browse: bool,
 ) -> None:
     """Write one self-contained page. With `browse`, the entries are folded and can be filtered."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # slow to import
+
     check_page(path)
     loader = PackageLoader("qa_lab.multiple_choice")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)

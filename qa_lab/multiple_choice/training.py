@@ -10,8 +10,8 @@ from typing import Any
 import joblib
 import numpy as np
 
+import alignment
 import curricula
-from alignment import AlignmentModel
 from alignment.features import has_user_features
 from alignment.search import PackedQuestions
 from curricula.learners import flipped
@@ -183,7 +183,7 @@ def choice_parts(
 
 def _study_learner(
     settings: ChoiceSettings,
-    model: AlignmentModel,
+    model: "alignment.AlignmentModel",
     data: Mapping[str, tuple[PackedQuestions, Ints]],
     flip: float,
     seed: int,

@@ -1,7 +1,9 @@
 """From what a model made of the plain options to every option's score and evidence."""
 
+import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -30,6 +32,7 @@ from qa_lab.reports import Evidence
 _REACH, _REACH_WITH_READER = 1.0, 1.5
 _BY_WORDS = 0.3  # of that reach: the lead or lag of an option that is decided by its words
 
+_OBJECTS_A_COLLECTION = 200_000
 _FRAMING = word_set("yes no true false many much following best most likely statement s")
 
 
@@ -64,6 +67,21 @@ def quoted(question: Question, document: Document, start: int, end: int) -> Evid
     )
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Text becomes many small objects with no cycles. Looking for some took a fifth of the time."""
+    before = gc.get_threshold()
+    if not 0 < before[0] < _OBJECTS_A_COLLECTION:  # the program's choice, or another thread's
+        yield
+        return
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@_collecting_rarely()
 def weigh(
     answerer: Answerer, questions: Sequence[Question], explain: bool = False, verify: bool = False
 ) -> list[Weighed]:

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from nltk.metrics.distance import edit_distance
 
 from alignment import AlignmentModel, Language, prepare
 from alignment.features.registry import GROUPS
+from alignment.text import relations
 from alignment.text.comparison import MOST_SENTENCES
 from qa_data import InputError, Question
 
@@ -144,3 +146,10 @@ def test_long_passage_keeps_its_best_sentences(language):
 def test_question_without_passage_is_named():
     with pytest.raises(InputError, match="Question q has no passage"):
         prepare([ask("Who?", "a", "b", passage=None)], Language.of("lexical"))
+
+
+def test_the_edit_distance_is_nltks():
+    rng = np.random.default_rng(0)
+    for _ in range(1000):
+        a, b = ("".join(rng.choice(list("abcd"), rng.integers(8))) for _ in range(2))
+        assert relations._edit_distance(a, b) == edit_distance(a, b, transpositions=True)

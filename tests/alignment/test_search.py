@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 from alignment import AlignmentModel
 from alignment.search.assignment import assign, matching_for
-from alignment.search.model import options_of
+from alignment.search.scorer import options_of
 from alignment.search.scoring import pooled_features
 from tests.alignment.random_cases import all_features, best_score, questions, weights_of
 

@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 import qa_lab
 from alignment import AlignmentModel
-from alignment.search.model import options_of
+from alignment.search.scorer import options_of
 from tests.benchmarks.timing import best_of, process
 
 

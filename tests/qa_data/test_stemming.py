@@ -1,12 +1,14 @@
-"""The stemmer and the short cut past Punkt, against NLTK."""
+"""Stems and the ends of sentences, against NLTK."""
 
 import random
 import re
 from pathlib import Path
 
 from nltk.stem.snowball import EnglishStemmer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from qa_data.language import annotation, stem
+from qa_data.language import plain, stem
+from qa_data.language.sentence_ends import ABBREVIATIONS, sentences_in
 
 DOCS = Path(__file__).parents[2] / "docs"
 PIECES = (
@@ -31,7 +33,10 @@ def test_stems_are_nltks():
 
 
 def test_a_paragraph_is_cut_as_punkt_cuts_it():
-    rng, pieces = random.Random(0), ["Why", "so", "3", " ", " ", ".", "?", "!", '"', ")", "_"]
-    for _ in range(3000):
-        text = "A" + "".join(rng.choices(pieces, k=rng.randint(0, 6)))
-        assert annotation._sentences_of(text) == list(annotation._punkt().span_tokenize(text))
+    parameters, rng = PunktParameters(), random.Random(0)
+    parameters.abbrev_types = set(ABBREVIATIONS)
+    oracle = PunktSentenceTokenizer(parameters)
+    pieces = ["Why", "so", "Dr", "U.S", "J", "3", *"      ....?!\"')(_,;:-[*#\u2003"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 14))).lstrip() for _ in range(20_000)]
+    texts += plain((DOCS / "reference/answerer.md").read_text("utf-8")).split("  ")
+    assert [text for text in texts if sentences_in(text) != list(oracle.span_tokenize(text))] == []

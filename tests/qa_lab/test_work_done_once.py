@@ -1,5 +1,8 @@
 """A question's evidence is gathered once, and compared with its options once."""
 
+import gc
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -7,7 +10,9 @@ import pytest
 import qa_lab
 from alignment.evidence import IndexSource, SnippetSource
 from alignment.features import comparing
+from latent_svm.solver import BACKENDS
 from lsvm.cli import main
+from qa_lab.settings import SOLVERS
 from retrieval import build_index
 from tests.retrieval.textbook import write_book
 
@@ -52,6 +57,21 @@ def test_ask_gathers_and_compares_once(index, calls, capsys):
     assert main([*words, *options]) == 0
     assert "Pumice floats on the sea." in capsys.readouterr().out
     assert calls == {"gathered": 1, "compared": 1}
+
+
+def test_ask_imports_no_slow_library_that_it_does_not_need(index):
+    words = ["ask", "default", "--index", index, "--features", "lexical"]
+    words += ["--question", f"Dr. Lee sails. {QUESTION}", "--option", "pumise", "--option", "gold"]
+    code = "import sys, lsvm; assert lsvm.main() == 0; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, *words], text=True).split()
+    assert {"jnius", "nltk", "pandas", "scipy.optimize", "sklearn"}.isdisjoint(loaded)
+    assert tuple(BACKENDS) == SOLVERS
+
+
+def test_a_prediction_leaves_the_garbage_collector_as_it_was(index):
+    before, model = gc.get_threshold(), qa_lab.load("default", index, features="lexical")
+    model.predict([qa_lab.Question(id="q", question=QUESTION, options=OPTIONS)])
+    assert gc.get_threshold() == before
 
 
 def test_a_prediction_gathers_once_and_compares_only_what_the_cache_lacks(index, calls):

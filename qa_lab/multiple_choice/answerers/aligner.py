@@ -4,12 +4,13 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import joblib
 import numpy as np
 
-from alignment import AlignmentModel, Language, prepare
+import alignment
+from alignment import Language, prepare
 from alignment.evidence import SnippetSource
 from alignment.features import (
     Found,
@@ -20,9 +21,8 @@ from alignment.features import (
     find_evidence,
 )
 from alignment.hypotheses import QUESTION_TYPES
-from alignment.search import OptionScores, PackedQuestions
+from alignment.search import OptionScores, PackedQuestions, Scorer, scored
 from curricula import Learner
-from latent_svm import LatentSSVM
 from latent_svm.kernels import Array, Floats, Ints
 from qa_data import InputError, Question
 from qa_data.language import DEFAULT_PARSER
@@ -33,6 +33,9 @@ from qa_lab.question_task import warn_if_changed
 from qa_lab.reports import FitReport
 from qa_lab.settings import ChoiceSettings
 from retrieval import Index
+
+if TYPE_CHECKING:
+    from latent_svm import LatentSSVM
 
 _RESOURCES = ("parser", "vectors", "cross_encoder", "sentence_vectors", "reader")
 _USUAL_POOLED = {"entailment": 4, "reader": 2}
@@ -61,7 +64,7 @@ class Aligner(Answerer):
                 raise InputError("The reader tier retrieves its own snippets; leave out retrieve.")
             self._reranker = Reranker(settings.reranker, settings.device, settings.n_jobs)
             self.source = SnippetSource(index, settings.hits or 12, self._reranker)
-        self.model = AlignmentModel(
+        self.scorer = Scorer(
             settings.snippet_size,
             settings.search,
             settings.beam_width,
@@ -70,6 +73,11 @@ class Aligner(Answerer):
         )
         self.names: tuple[str, ...] = ()
         self.weights = np.empty((1 + len(QUESTION_TYPES), 0))  # shared, then a row a question type
+
+    @property
+    def model(self) -> "alignment.AlignmentModel":
+        """The structured model that is trained."""
+        return alignment.AlignmentModel(**asdict(self.scorer))
 
     def prepare(self, questions: Sequence[Question]) -> PackedQuestions:
         return prepare(questions, self.language, self.settings.without, self.source)
@@ -94,7 +102,7 @@ class Aligner(Answerer):
         evidence, findings = find_evidence(items, *resources, unread), []
         for compared in compare_items(items, *resources, evidence):
             X = extract_features(compared, self.settings.without)
-            options, breakdowns = explain_scores(compared, X, self.model, self._weights_for(X))
+            options, breakdowns = explain_scores(compared, X, self.scorer, self._weights_for(X))
             findings.append(Findings(options, list(compared.evidence), breakdowns))
         return findings
 
@@ -123,7 +131,7 @@ class Aligner(Answerer):
         self.weights[0] = list(shared.values())
         return {}
 
-    def _keep_weights(self, svm: LatentSSVM, prepared: PackedQuestions) -> FitReport:
+    def _keep_weights(self, svm: "LatentSSVM", prepared: PackedQuestions) -> FitReport:
         self.names, self.weights = prepared.names, svm.coef_.reshape(-1, len(prepared.names))
         history = [
             {name: None if np.isnan(value) else value for name, value in asdict(entry).items()}
@@ -134,7 +142,7 @@ class Aligner(Answerer):
 
     def read(self, prepared: PackedQuestions) -> list[OptionScores]:
         threads = joblib.effective_n_jobs(self.settings.n_jobs)
-        return self.model.predict_latent(prepared, self._weights_for(prepared), threads)[1]
+        return scored(self.scorer, prepared, self._weights_for(prepared), threads)
 
     def _weights_for(self, prepared: PackedQuestions) -> Floats:
         """Order the weights as the features are. A feature that the model never saw gets 0."""
@@ -175,9 +183,7 @@ class Aligner(Answerer):
         return self.language.versions() | (self._reranker.versions() if self._reranker else {})
 
 
-def starting_weights(
-    settings: ChoiceSettings, model: AlignmentModel, prepared: PackedQuestions
-) -> Array:
+def starting_weights(settings: ChoiceSettings, model: Scorer, prepared: PackedQuestions) -> Array:
     """Return the weights under which the first structures and questions are chosen."""
     prior = model.prior(prepared.names)
     if settings.start == "prior":

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from alignment.evidence import gather
 from alignment.search import OptionScores
@@ -19,8 +18,6 @@ from latent_svm.kernels import Array, Floats, Ints
 from qa_data import InputError, Question
 from qa_data.language import FUNCTION_WORDS, folded, plain
 from qa_lab.multiple_choice.answerers.base import Answerer, Findings
-
-_STOP_WORDS = FUNCTION_WORDS | ENGLISH_STOP_WORDS
 
 
 @lru_cache(maxsize=16)
@@ -58,8 +55,10 @@ def read(question: Question, distance_weight: float) -> tuple[Floats, Ints]:
 
 
 def _distance(passage: Array, asked: set[str], answer: set[str]) -> float:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
     def places(words: set[str]) -> list[Ints]:
-        content = sorted(words - _STOP_WORDS)
+        content = sorted(words - FUNCTION_WORDS - ENGLISH_STOP_WORDS)
         return [found for word in content if len(found := np.flatnonzero(passage == word))]
 
     question, option = places(asked), places(answer)
