@@ -50,7 +50,6 @@ from latent_svm.parts.positions import (
 from latent_svm.parts.scoring import restricted
 from latent_svm.protocols import Problem
 
-
 MOST_SEQUENCES = 1000
 
 
