@@ -8,7 +8,9 @@ PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 demo: $(VENV)/.base
 	$(BIN)/lsvm demo
 
+# Compiling takes seconds when no kernel has changed.
 install: $(VENV)/.everything
+	$(BIN)/lsvm compile
 
 test: install
 	bash scripts/install_browser.sh $(VENV)

@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand
 
 from latent_svm.kernels import plain_interrupts
-from lsvm.commands import answering, checking, resources, studies, training
+from lsvm.commands import answering, checking, compiling, resources, studies, training
 from lsvm.outputs import say
 from qa_data import InputError
 
@@ -46,6 +46,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "index": (resources.make_index, "textbooks --out index"),
     "search": (resources.search, 'index "why ice floats"'),
     "fetch": (resources.fetch, "mctest"),
+    "compile": (compiling.compile_kernels, "--json"),
     "doctor": (resources.doctor, "--json"),
 }
 

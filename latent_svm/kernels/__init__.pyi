@@ -1,4 +1,5 @@
 from .arrays import Array, Floats, Ints, Mask, memory_limit, select_groups
+from .compiler import recording_compiles
 from .interrupts import plain_interrupts
 from .jit import in_parallel, kernel, leaf
 
@@ -12,5 +13,6 @@ __all__ = [
     "leaf",
     "memory_limit",
     "plain_interrupts",
+    "recording_compiles",
     "select_groups",
 ]

@@ -21,6 +21,7 @@ from numba import types
 from numba.core.codegen import JITCodeLibrary, RuntimeLinker
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import ForceLiteralArg, TypingError
+from numba.core.event import install_recorder
 from numba.core.registry import CPUDispatcher
 from numba.core.targetconfig import ConfigStack
 from numba.extending import is_jitted
@@ -82,6 +83,16 @@ def address_of(function: Any, form: Any) -> Any:
     address = types.CompileResultWAP(compiled.overloads[form.args])
     address._numba_type_ = types.FunctionType(form)  # spares working it out at each call
     return address
+
+
+@contextmanager
+def recording_compiles() -> Iterator[list[str]]:
+    """Fill a list, when the block ends, with the name of each kernel that the block compiled."""
+    names: list[str] = []
+    with install_recorder("numba:compile") as recorder:
+        yield names
+    started = (event.data["dispatcher"] for _, event in recorder.buffer if event.is_start)
+    names += [f"{d.__module__}.{d.__qualname__}" for d in started if isinstance(d, _Entry)]
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]
