@@ -77,6 +77,7 @@ def _chains() -> None:
     for X in (dicts, pairs, [_rows(4, 30)] * len(y), [_rows(4).astype(np.float32)] * len(y)):
         svm = _use(lib.Chain(scheme="BIO"), X, y).calibrate(X, y)
         svm.predict_confidence(X)
+        svm.predict(X[:1])
         svm.predict_n_best(X, 2)
         svm.predict(X, allowed=[[None, None, {"O"}, None]] * len(y))
         svm.decision_function(X)

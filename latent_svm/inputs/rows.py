@@ -159,7 +159,9 @@ def _compress(dense: Floats) -> CsrRows:
     total = np.count_nonzero(dense != 0)
     indptr = np.zeros(len(dense) + 1, np.int64)
     indices, values = np.empty(total + 1, np.uint32), np.empty(total + 1)  # NumPy's get huge pages
-    _copy_non_zeros(dense, indptr, indices, values)
+    frozen = dense.view()
+    frozen.flags.writeable = False  # as a memory map is, so that one compiled form serves both
+    _copy_non_zeros(frozen, indptr, indices, values)
     return CsrRows(indptr, indices[:total], values[:total])
 
 

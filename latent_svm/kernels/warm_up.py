@@ -39,4 +39,4 @@ def always_compiled() -> Iterator[None]:
 @cache
 def _is_stored(kernel: Any) -> bool:
     folder, module = kernel.stats.cache_path, kernel.__module__.rpartition(".")[2]
-    return bool(folder) and any(Path(folder).glob(f"{module}.{kernel.__name__}-*.nbi"))
+    return bool(folder) and any(Path(folder).glob(f"{module}.{kernel.__name__}-*.nbc"))

@@ -38,8 +38,9 @@ def compile_kernels(as_json: options.Json = False) -> None:
 
 def _rehearse(run: Callable[[], object]) -> list[str]:
     """Return the names of the kernels that the run compiled."""
-    from latent_svm.kernels import recording_compiles
+    from latent_svm.kernels import always_compiled, recording_compiles
 
-    with warnings.catch_warnings(action="ignore"), recording_compiles() as compiled:
-        run()  # too small and too short to converge
+    warnings.simplefilter("ignore")  # the runs are too short to converge
+    with always_compiled(), recording_compiles() as compiled:
+        run()
     return compiled

@@ -19,6 +19,7 @@ import latent_svm
 import qa_lab
 from latent_svm import LatentSSVM, Multiclass, Parser, Tagger, decoders
 from latent_svm.io import read_conll
+from latent_svm.kernels import always_compiled
 from latent_svm.kernels.compiler import Kernel
 from lsvm.rehearsals import rehearsals
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
@@ -91,7 +92,7 @@ def other_uses():
         Tagger.load(f"{folder}/tagger").entities([" ".join(w) for w in words] * 20)
     for s in sentences:
         s.__dict__.update(heads=[*range(len(s.words))], relations=["root", *s.tags[1:]])
-    for decoder in ("projective", "auto"):
+    for decoder in ("eisner", "chu-liu-edmonds"):
         Parser(decoder=decoder).fit(sentences[:30]).parse([" ".join(words[-1])])
     questions = qa_lab.read_split("custom", "test", sample / "stories.jsonl")
     qa_lab.load("default").predict(questions[:2])
@@ -104,10 +105,11 @@ def names(kernels):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     kernels = every_kernel()
-    for run in rehearsals():
-        run()
-    rehearsed = loaded(kernels)
-    other_uses()
+    with always_compiled():
+        for run in rehearsals():
+            run()
+        rehearsed = loaded(kernels)
+        other_uses()
     unreached = kernels - set(reached({kernel for kernel, _ in rehearsed}))
     anew = [f"{kernel.__qualname__}{types}" for kernel, types in loaded(kernels) - rehearsed]
     print(json.dumps({"kernels": len(kernels), "unreached": names(unreached), "anew": anew}))
