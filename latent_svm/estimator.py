@@ -724,7 +724,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
                 self.column_names_, self.feature_names_in_ = names, first_names(names)
             return X
         kinds = list(batch.float_types)
-        if reset and is_plain_matrix(X, kinds):
+        if reset and is_plain_matrix(X, kinds, read=not batch.checks_finite):
             self.n_features_in_ = X.shape[1]
             return X
         try:

@@ -184,6 +184,8 @@ class BatchModel(ABC):
         y is one label for each sample, and `initialize` sets ``classes_``.
     float_types : tuple, default=(numpy.float64,)
         The types in which a tabular X is passed on as it is. Any other becomes the first.
+    checks_finite : bool, default=False
+        In training the model itself refuses NaN and infinity in a tabular X, which spares a pass.
     takes_classes : bool, default=False
         `initialize` accepts a list of all the labels in place of y, as ``partial_fit`` may give.
     takes_part_weight : bool, default=False
@@ -193,6 +195,7 @@ class BatchModel(ABC):
     tabular = False
     classifier = False
     float_types: tuple[type, ...] = (np.float64,)
+    checks_finite = False
     takes_classes = False
     takes_part_weight = False
 

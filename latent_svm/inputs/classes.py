@@ -28,7 +28,7 @@ def check_named(given: Mapping[Any, Any], classes: Array, name: str) -> None:
 
 def classes_of(y: Array) -> Array:
     try:
-        classes = np.unique(y)
+        classes = np.unique(y) if y.dtype.kind not in "iu" else _distinct_numbers(y)
     except TypeError:
         raise ValueError("y mixes labels of different types.") from None
     if y.dtype.kind not in "biuU" and type_of_target(classes) not in ("binary", "multiclass"):
@@ -38,7 +38,17 @@ def classes_of(y: Array) -> Array:
     return classes
 
 
+def _distinct_numbers(y: Array) -> Array:
+    """Do as `np.unique`, but by counting if the numbers are small, which is far quicker."""
+    if len(y) and y.min() >= 0 and y.max() < len(y):
+        return np.flatnonzero(np.bincount(y.astype(np.intp))).astype(y.dtype)
+    return np.unique(y)
+
+
 def encode(y: Array, classes: Array) -> Ints:
+    are_codes = y.dtype.kind in "iu" and classes.dtype.kind in "iu" and len(y) and classes[0] == 0
+    if are_codes and y.min() >= 0 and y.max() <= classes[-1] == len(classes) - 1:
+        return y.astype(np.int64)
     try:
         codes = np.searchsorted(classes, y).clip(max=len(classes) - 1)
     except TypeError:

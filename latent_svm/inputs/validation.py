@@ -71,11 +71,13 @@ def label_column(y: Any, warn: bool = False) -> Array:
     return cast(Array, y if is_plain else column_or_1d(y, warn=warn))
 
 
-def is_plain_matrix(X: Any, dtypes: list[Any]) -> bool:
-    """Tell whether scikit-learn's validation would pass X as it is."""
-    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in dtypes
+def is_plain_matrix(X: Any, dtypes: list[Any], read: bool = True) -> bool:
+    """Tell whether scikit-learn's validation would pass X, or its form alone if not `read`."""
+    is_matrix = type(X) in (np.ndarray, np.memmap, sparse.csr_array, sparse.csr_matrix)
+    if not (is_matrix and X.ndim == 2 and 0 not in X.shape and X.dtype in dtypes):
+        return False
     with np.errstate(all="ignore"):
-        return bool(is_matrix and np.isfinite(X.sum()))
+        return not read or bool(np.isfinite((X.data if sparse.issparse(X) else X).sum()))
 
 
 def check_sparse(matrix: Any, name: str) -> None:

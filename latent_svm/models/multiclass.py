@@ -27,11 +27,10 @@ from latent_svm.inputs.rows import (
 from latent_svm.inputs.validation import as_labels, check_indices, label_column
 from latent_svm.kernels.arrays import Array, Floats, Ints, select_groups
 from latent_svm.kernels.jit import in_parallel, inner, kernel
-from latent_svm.models.weight_table import TableProblem, column_sizes, scores_under
+from latent_svm.models.weight_table import TableProblem, column_sizes, matrix_scores, scores_under
 from latent_svm.protocols import Annealing, CompiledModel, Problem
 from latent_svm.solver.choices import ChoiceProblem, Choices
-from latent_svm.solver.multiclass.samples import TrainingRows, samples_of
-from latent_svm.solver.multiclass.shares import MatrixProblem
+from latent_svm.solver.multiclass.passes import MatrixProblem
 from latent_svm.solver.terms import CsrRows, RankedProblem, Terms, pairs
 
 _LEADERS = 3  # rivals reported a pass
@@ -65,15 +64,13 @@ class Multiclass(CompiledModel):
     tabular = True
     classifier = True
     float_types = (np.float64, np.float32)
+    checks_finite = True
     takes_classes = True
 
     def __init__(self, cost: Any = None, class_weight: Any = None, fit_intercept: bool = True):
         self.cost = cost
         self.class_weight = class_weight
         self.fit_intercept = fit_intercept
-
-    def _table(self, X: Any, width: int | None) -> RowGroups:
-        return one_row_each(X, width, self.fit_intercept)
 
     def initialize(self, X: Any, y: Any) -> None:
         self.classes_ = classes_of(label_column(as_labels(y, "y"), warn=True))
@@ -88,14 +85,15 @@ class Multiclass(CompiledModel):
         if self.tabular:
             matrix = as_matrix_of(X, self.n_features_)
             return _RowProblem(matrix, bool(self.fit_intercept), codes, cost, threads)
-        table = self._table(X, self.n_features_)
+        table = many_rows_each(X, self.n_features_, self.fit_intercept)
         height = self.n_features_ + bool(self.fit_intercept)
         return _BagProblem(table, height, codes, cost, threads)
 
     def _scores(self, X: Any, w: Floats) -> tuple[Floats, Ints]:
-        table = self._table(X, self.n_features_)
-        height = self.n_features_ + bool(self.fit_intercept)
-        return scores_under(w, table.rows, height, len(self.classes_)), table.offsets
+        """Return each row's score in each class, and where each sample's rows begin."""
+        matrix = as_matrix_of(X, self.n_features_)
+        scores = matrix_scores(w, matrix, bool(self.fit_intercept), len(self.classes_))
+        return scores, np.arange(len(scores) + 1)
 
     def decision_function(self, X: Any, w: Floats, threads: int) -> Floats:
         scores, offsets = self._scores(X, w)
@@ -140,8 +138,10 @@ class LatentMulticlass(Multiclass):
 
     tabular = False
 
-    def _table(self, X: Any, width: int | None) -> RowGroups:
-        return many_rows_each(X, width, self.fit_intercept)
+    def _scores(self, X: Any, w: Floats) -> tuple[Floats, Ints]:
+        table = many_rows_each(X, self.n_features_, self.fit_intercept)
+        height = self.n_features_ + bool(self.fit_intercept)
+        return scores_under(w, table.rows, height, len(self.classes_)), table.offsets
 
     def predict_latent(self, X: Any, w: Floats, threads: int) -> tuple[Array, Ints]:
         scores, offsets = self._scores(X, w)
@@ -277,12 +277,6 @@ class _RowProblem(_BagProblem, MatrixProblem):
     @cached_property
     def rows(self) -> CsrRows:  # type: ignore[override]
         return one_row_each(self.matrix, None, self.intercept).rows
-
-    def feature_values(self) -> Array:
-        return self.samples().values
-
-    def samples(self) -> TrainingRows:
-        return samples_of(self.matrix, self.intercept, self.y, self.cost)
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from latent_svm.inputs.rows import RowGroups, row_matrix, score_rows, weights_for
+from latent_svm.inputs.rows import RowGroups, one_row_each, row_matrix, score_rows, weights_for
 from latent_svm.inputs.validation import check_coef, check_finite_coef, check_vector
 from latent_svm.kernels.arrays import Array, Floats, Ints
 from latent_svm.solver.duals import FingerprintedProblem, digest
@@ -69,6 +69,18 @@ def scores_under(coef: Floats, rows: CsrRows, height: int, columns: int) -> Floa
     """Return each row's score in each column, under a user's (columns, height) weights."""
     rows, W = weights_for(rows, check_coef(coef, height * columns).reshape(columns, height))
     return score_rows(rows, check_finite_coef(W))
+
+
+def matrix_scores(coef: Floats, matrix: Any, intercept: bool, columns: int) -> Floats:
+    """Do as `scores_under` for a whole matrix, with no kernel to compile and no dense copy."""
+    n, width = matrix.shape
+    table = check_coef(coef, (width + intercept) * columns).reshape(columns, -1)
+    if sparse.issparse(matrix):
+        (indptr, indices, values), W = weights_for(one_row_each(matrix, None, False).rows, table)
+        scores = sparse.csr_array((values, indices, indptr), (n, len(W))) @ check_finite_coef(W)
+    else:  # BLAS would round a row differently in each batch, and for each number of threads
+        scores = np.einsum("if,kf->ik", matrix, check_finite_coef(table[:, :width]))
+    return np.asarray(scores + check_finite_coef(table[:, width]) if intercept else scores)
 
 
 def column_sizes(coef: Floats, labels: int, features: int) -> Floats:

@@ -9,7 +9,9 @@ from latent_svm.protocols import Problem
 from latent_svm.solver.cccp import Descent
 from latent_svm.solver.cutting_planes import Backend, CuttingPlanes, separate
 from latent_svm.solver.duals import Duals, DualState, FingerprintedProblem
-from latent_svm.solver.multiclass.shares import MatrixProblem, MulticlassDual
+from latent_svm.solver.multiclass.passes import MatrixProblem
+from latent_svm.solver.multiclass.shares import MulticlassDual
+from latent_svm.solver.multiclass.two_classes import TwoClassDual
 from latent_svm.solver.pairwise import ascend
 from latent_svm.solver.penalty import Penalty
 from latent_svm.solver.sequences.flows import FlowDual, SequenceProblem
@@ -54,7 +56,8 @@ def first_state(
     duals = None if warm is None else warm.duals.of(warm.carried_to(problem) & (bounds > 0))
     plain = penalty.plain and backend is ascend
     if plain and isinstance(problem, MatrixProblem):
-        return MulticlassDual(problem, bounds, duals)
+        solver = TwoClassDual if len(problem.cost) == 2 else MulticlassDual
+        return solver(problem, bounds, duals)
     if plain and isinstance(problem, SequenceProblem) and problem.suits_flows():
         return FlowDual(problem, bounds, duals)
     state = CuttingPlanes(bounds, problem.size, penalty)

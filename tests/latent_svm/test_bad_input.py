@@ -105,18 +105,22 @@ def test_malformed_sparse_matrices(form, part, value):
 
 
 _BOUNDS = """
-from latent_svm import LatentSSVM
+from latent_svm import LatentSSVM, Multiclass
 from latent_svm.solver import blocks, pairwise
-from latent_svm.solver.multiclass import samples, steps
+from latent_svm.solver.multiclass import samples, steps, two_classes
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
-blocks.LONG = samples.LONG = samples._SMALL = 0
-for module in (blocks, pairwise, samples, steps):
+blocks.LONG = steps.LONG = samples._SMALL = 0
+for module in (blocks, pairwise, steps, two_classes):
     module.prefetch = lambda array, index: None
 for name in CONVEX + LATENT:
     svm = LatentSSVM(make(name, 0).model, tol=0.05, max_rounds=2, warm_start=True, random_state=0)
     for seed, n in enumerate((12, 6, 15)):
         case = make(name, seed, n)
         svm.fit(case.sparse(), case.y, [0, 1, 2] * (n // 3)).predict(case.X)
+case = make("Multiclass", 0, 12)
+for X in (case.X, case.sparse()):
+    svm = LatentSSVM(Multiclass(), warm_start=True, random_state=0).fit(X, [0, 1] * 6)
+    svm.set_params(C=10).fit(X, [0, 1] * 6)
 """
 
 

@@ -57,6 +57,61 @@ def test_the_optimum_and_a_true_gap(form, seed):
         assert 1 - best / svm.objective_ - 1e-7 <= svm.duality_gap_ <= tol
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("k", [2, 3, 5, 11])
+def test_rows_of_any_length_are_scored_as_numpy_does(k, form, dtype):
+    """The lengths lie on either side of those of the vector instructions."""
+    rng = np.random.default_rng(k)
+    for width in (3, 7, 8, 9, 31, 32, 33, 70):
+        X, y = rng.normal(size=(40, width)).astype(dtype), np.arange(40) % k
+        svm = LatentSSVM(Multiclass(), 0.1, random_state=0).fit(form(X), y)
+        seen = np.column_stack([X, np.ones(40)])
+        assert svm.objective_ == pytest.approx(objective(svm.coef_, seen, y, 0.1, 1 - np.eye(k)))
+        assert svm.duality_gap_ <= 1e-3
+        scores = seen @ svm.coef_.reshape(k, -1).T
+        expected = scores if k > 2 else scores[:, 1] - scores[:, 0]
+        np.testing.assert_allclose(svm.decision_function(form(X)), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("offset", [0, 100])
+@pytest.mark.parametrize("k", [2, 3])
+def test_sweeps_over_a_rounded_copy_leave_the_certificate_exact(k, offset, monkeypatch):
+    monkeypatch.setattr("latent_svm.solver.multiclass.samples._COPIED", range(10**6))
+    rng, y, cost = np.random.default_rng(k), np.arange(200) % k, 1 - np.eye(k)
+    X = rng.normal(size=(k, 20))[y] / 3 + rng.normal(size=(200, 20)) + offset
+    best = optimum(X, y, 0.1, cost)
+    for tol in (1e-2, 1e-7):
+        svm = LatentSSVM(Multiclass(fit_intercept=False), 0.1, tol=tol, random_state=0).fit(X, y)
+        assert svm.objective_ == pytest.approx(objective(svm.coef_, X, y, 0.1, cost), rel=1e-11)
+        assert 1 - best / svm.objective_ - 1e-7 <= svm.duality_gap_ <= tol
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_a_warm_path_over_c_has_true_gaps(k, form):
+    rng, y, cost = np.random.default_rng(k), np.arange(90) % k, 1 - np.eye(k)
+    X, weights = rng.normal(size=(k, 8))[y] + rng.normal(size=(90, 8)), rng.integers(3, size=90)
+    svm = LatentSSVM(Multiclass(fit_intercept=False), warm_start=True, random_state=0)
+    for C in (0.01, 0.02, 2, 0.1):
+        svm.set_params(C=C).fit(form(X), y, weights)
+        assert svm.objective_ == pytest.approx(objective(svm.coef_, X, y, C * weights, cost))
+        best = optimum(X, y, C * weights, cost)
+        assert 1 - best / svm.objective_ - 1e-7 <= svm.duality_gap_ <= 1e-3
+
+
+@pytest.mark.parametrize("options", [{}, {"l1": 0.1}])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_row_that_is_not_finite_is_named_whatever_its_weight(value, form, options, monkeypatch):
+    monkeypatch.setattr("latent_svm.solver.multiclass.samples._COPIED", range(10**6))
+    X = np.ones((4, 3))
+    X[2, 1] = value
+    with pytest.raises(ValueError, match=r"X\[2\] holds NaN or infinity"):
+        LatentSSVM(Multiclass(), **options).fit(form(X), [0, 1, 0, 1], [1, 1, 0, 1])
+
+
 def with_times(unit):
     X, y = load_iris(return_X_y=True)
     return np.column_stack([X, unit * np.random.default_rng(0).uniform(1.6e9, 1.7e9, 150)]), y
@@ -115,11 +170,12 @@ def test_two_copies_of_the_weights_at_most():
     assert peak < 2.1 * svm.coef_.nbytes
 
 
+@pytest.mark.parametrize("k", [2, 3])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_a_memory_map_is_not_copied(dtype, tmp_path):
-    X = np.random.default_rng(0).normal(size=(2000, 1000)).astype(dtype)
+def test_a_memory_map_is_not_copied(dtype, k, tmp_path):
+    X = np.random.default_rng(0).normal(size=(2200, 1000)).astype(dtype)
     np.save(tmp_path / "X.npy", X)
-    peak, svm = peak_of(np.load(tmp_path / "X.npy", mmap_mode="r"), y := X[:, :3].argmax(axis=1))
+    peak, svm = peak_of(np.load(tmp_path / "X.npy", mmap_mode="r"), y := X[:, :k].argmax(axis=1))
     assert peak < X.nbytes / 8
     with_ones = np.insert(X, X.shape[1], 1, axis=1)
-    assert svm.objective_ == pytest.approx(objective(svm.coef_, with_ones, y, 1, 1 - np.eye(3)))
+    assert svm.objective_ == pytest.approx(objective(svm.coef_, with_ones, y, 1, 1 - np.eye(k)))

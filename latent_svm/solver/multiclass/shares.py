@@ -1,161 +1,118 @@
-"""The passes of the multiclass solver: sweeps over short lists, then a search of all classes."""
-
-from abc import abstractmethod
-from collections.abc import Iterator
-from typing import Any
+"""The solver for three classes or more: sweeps over short lists, then a search of all classes."""
 
 import numpy as np
 
-from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of
-from latent_svm.kernels.jit import in_parallel, inner
-from latent_svm.protocols import Problem
-from latent_svm.solver.blocks import LONG
-from latent_svm.solver.cutting_planes import CuttingPlanes
-from latent_svm.solver.duals import Duals, DualState, Iterate
-from latent_svm.solver.interior_point import newton_is_quicker
-from latent_svm.solver.multiclass.samples import TrainingRows, squared_lengths
-from latent_svm.solver.multiclass.steps import ClassLists, add_up, ascend, search, with_spare_room
+from latent_svm.kernels.arrays import Floats, Ints, offsets_of
+from latent_svm.kernels.jit import in_parallel
+from latent_svm.solver.duals import Duals
+from latent_svm.solver.multiclass.passes import (
+    MatrixDual,
+    MatrixProblem,
+    Pace,
+    Weights,
+    new_seed,
+    rescaled,
+)
+from latent_svm.solver.multiclass.samples import LINE, TrainingRows, as_table, zero_weights
+from latent_svm.solver.multiclass.steps import ENTRY, SAMPLE, add_up, ascend, copy_held, search
 from latent_svm.solver.pairwise import shuffle
-from latent_svm.solver.penalty import Penalty
 
-_OPENING_PASSES = 2  # while w moves fast, short lists would be out of date at once
-_MOST_SWEEPS = 30  # in one pass, counted as if every sample were visited
-_WARM_GAP = 0.01  # taken as the relative gap of a warm start, until one is certified
-_AIM = 0.2  # sweeps stop at this share of the last certified gap
+_LEAST_ROOM = 4  # of a list that holds one class
 
 
-class MatrixProblem(Problem):
-    """A multiclass problem on the rows of one matrix. Its keys are classes."""
-
-    threads: int
-
-    @abstractmethod
-    def samples(self) -> TrainingRows: ...
-
-
-class MulticlassDual(DualState):
-    """The dual state of a `MatrixProblem` under the plain penalty. It holds no copy of X or w."""
-
-    penalty = Penalty()
-    too_coarse = False
+class MulticlassDual(MatrixDual):
+    """For each sample, a list of the classes that have a share or may soon get one."""
 
     def __init__(self, problem: MatrixProblem, bounds: Floats, duals: Duals | None) -> None:
-        self.bounds, self._threads, self._samples = bounds, problem.threads, problem.samples()
-        y, self._squares = self._samples.y, squared_lengths(self._samples)
-        if not np.isfinite(self._squares).all():
-            raise ValueError("X holds values too large to be squared.")
-        self._lists = ClassLists(np.arange(len(y) + 1), np.ones_like(y), y.astype(np.int32), bounds)
-        self._unmet = self._changed = bounds > 0
+        super().__init__(problem, bounds, duals, vectors=len(problem.cost))
+        n = len(bounds)
+        self._lists = lists = np.empty(n, SAMPLE)
+        lists["bound"], lists["reach"] = bounds, 1 / np.maximum(self.squares, 1e-150)
+        lists["first"], lists["length"], lists["room"] = np.arange(n), 1, 1
+        self._entries = np.zeros(n, ENTRY)
+        self._entries["label"], self._entries["share"] = problem.y, bounds
         if duals is not None:
-            self._lists = _lists_of(duals.under(bounds), y)
-            self._unmet = self._changed & (duals.bounds == 0)
-            self._changed = self._changed & (duals.bounds != bounds)
+            self._list_rivals(rescaled(duals, bounds))
+        self._margin = float(problem.cost.max()) / (2 if self.cold else 10)
+
+    def _list_rivals(self, duals: Duals) -> None:
+        """List each sample's true class, with what its rivals leave of C_i, and those rivals."""
+        y, cost = self.problem.y, self.problem.cost
+        kept = (duals.keys != y[duals.owners]) & (duals.alpha > 0)
+        owners, rivals, alpha = duals.owners[kept], duals.keys[kept], duals.alpha[kept]
+        length = 1 + np.bincount(owners, minlength=len(y))
+        first = offsets_of(length)[:-1]
+        self._lists["first"], self._lists["length"] = first, length
+        self._entries = entries = np.zeros(length.sum(), ENTRY)
+        spare = duals.bounds - np.bincount(owners, alpha, len(y))
+        entries["label"][first] = y
+        entries["share"][first] = np.where(spare > 1e-12 * duals.bounds, spare, 0.0)
+        places = np.arange(len(owners)) + owners + 1
+        entries["label"][places], entries["share"][places] = rivals, alpha
+        entries["cost"][places] = cost[y[owners], np.minimum(rivals, cost.shape[1] - 1)]
 
     def __len__(self) -> int:
-        return int(self._lists.length.sum() - np.count_nonzero(self._lists.length))
+        return int(self._lists["length"].sum()) - len(self.samples)
 
     def duals(self) -> Duals:
-        first, length, label, share = with_spare_room(self._lists, self._samples.classes)
-        owners = np.repeat(np.arange(len(length)), np.diff(first))
-        kept = (share > 0) & (label != self._samples.y[owners])
-        return Duals(owners[kept], label[kept].astype(np.int64), share[kept], self.bounds)
+        length = self._lists["length"]
+        owners = np.repeat(np.arange(len(length)), length)
+        places = np.arange(len(owners)) + (self._lists["first"] - offsets_of(length)[:-1])[owners]
+        label, share = self._entries["label"][places], self._entries["share"][places]
+        kept = (share > 0) & (label != self.problem.y[owners])
+        return Duals(owners[kept], label[kept], share[kept], self.bounds)
 
-    def minimise(
-        self,
-        problem: Problem,
-        backend: Any,
-        tol: float,
-        rng: np.random.Generator,
-        start: Iterate | None = None,
-    ) -> Iterator[Iterate]:
-        """Take closed-form steps, and end early once Newton steps would be quicker.
+    def add_shares(self, w: Floats) -> float:
+        return add_up(self.rows, self._lists, self._entries, self.problem.y, w)
 
-        It ends too, with `too_coarse`, if its rounding is not far below the gap that is asked for.
-        """
-        s, n = self._samples, len(self.bounds)
-        w = np.zeros((s.width + s.intercept) * s.classes)
-        run = 16 if len(s.values) > 4 * LONG else 1  # neighbours in memory are cheaper to visit
-        earned, margin = add_up(s, self._lists, w), float(s.cost.max()) / 2
-        cold, changed = self._unmet.sum() > n / 2, np.flatnonzero(self._changed)
-        openings = [changed] * _OPENING_PASSES
-        if not cold and len(changed):  # the others must answer to what has changed
-            margin, openings = margin / 5, [np.flatnonzero(self.bounds)]
-        for order in openings:
-            shuffle(order, len(order), run, _seed(rng))
-            self._lists = with_spare_room(self._lists, s.classes)
-            earned += search(s, self._lists, *self._sizes, w, order, margin, np.empty(0))
-        best = Iterate(np.empty_like(w), np.inf, 0.0 if cold else earned - 0.5 * inner(w, w))
-        # A share is rounded at the size of C_i, which moves a margin by that times |x_i|^2.
-        rounding = np.finfo(float).eps * (self.bounds * self._squares).max() * self.bounds.sum()
-        passes, work, gap = 0, 0.0, earned if cold else _WARM_GAP * best.dual
-        while True:
-            if passes or len(changed):
-                enough = max(0.5 * tol * best.dual, _AIM * gap)
-                rise, visits, margin = ascend(
-                    s, self._lists, *self._sizes, w, enough, _MOST_SWEEPS * n, run, _seed(rng)
-                )
-                earned, work = earned + rise, work + visits * (150 + 3 * len(s.values) / n)
-            norm, passes = 0.5 * inner(w, w), passes + 1
-            primal = norm + inner(self.bounds, self._slacks(w, margin))
-            if primal < best.primal:
-                best.w[:] = w.reshape(s.classes, -1).T.ravel() if s.dense else w
-            primal = min(primal, best.primal)
-            self.too_coarse = rounding > 0.01 * tol * primal
-            best = Iterate(best.w, primal, 0.0 if self.too_coarse else earned - norm)
-            yield best
-            if (
-                self.too_coarse
-                or best.gap <= tol
-                or newton_is_quicker(work, passes, best.gap, n, len(w))
-            ):
-                return
-            gap = best.primal - best.dual
+    def scale_shares(self, scale: float) -> None:
+        self._entries["share"] *= scale
+        self._entries["share"][self._lists["first"]] += (1 - scale) * self.bounds
 
-    def objective_at(self, problem: Problem, w: Floats) -> float:
-        """Compute the objective from X where it lies, since the general way would copy it."""
-        s = self._samples
-        reordered = w.reshape(-1, s.classes).T.ravel() if s.dense else w
-        return 0.5 * inner(w, w) + inner(self.bounds, self._slacks(reordered, 0.0))
+    def first_steps(self, w: Floats, rng: np.random.Generator) -> float:
+        """Step with all classes in view, since short lists go out of date while w moves fast."""
+        if not len(self.changed):
+            return 0.0
+        order = self.samples.copy()  # in a warm start, all must answer to those that have changed
+        shuffle(order, len(order), self.run, new_seed(rng))
+        self._make_room()
+        return self._search(self.swept, w, order, np.empty(0))
 
-    def feature_values(self, problem: Problem) -> Array:
-        return self._samples.values
+    def ascend(self, weights: Weights, pace: Pace, earned: float) -> tuple[float, int, float]:
+        order, g = np.flatnonzero(self._lists["length"] > 1), np.empty(self.rows.classes + LINE)
+        earned, visits, gap, self._margin = ascend(
+            self.swept, self._lists, self._entries, weights, order, g, pace, earned
+        )
+        return earned, visits, gap
 
-    def successor(self, problem: Problem) -> DualState:
-        """Hand the dual solution to the general solver."""
-        state = CuttingPlanes(self.bounds, problem.size, self.penalty)
-        state.adopt(problem, self.duals())
-        state.stalled = not self.too_coarse
-        return state
-
-    @property
-    def _sizes(self) -> tuple[Floats, Floats]:
-        return self.bounds, self._squares
-
-    def _slacks(self, w: Floats, margin: float) -> Floats:
-        """Search every class of every sample, which also renews the lists."""
-        self._lists = lists = with_spare_room(self._lists, self._samples.classes)
-        slacks, samples = np.zeros(len(self.bounds)), np.flatnonzero(self.bounds)
+    def slacks(self, rows: TrainingRows, w: Floats) -> Floats:
+        self._make_room()
+        slacks = np.zeros(len(self.bounds))
 
         def work(a: int, b: int) -> None:
-            search(self._samples, lists, *self._sizes, w, samples[a:b], margin, slacks)
+            self._search(rows, w, self.samples[a:b], slacks)
 
-        in_parallel(work, len(samples), self._threads, grain=2048)
+        in_parallel(work, len(self.samples), self.problem.threads, grain=2048)
         return slacks
 
+    def _search(self, rows: TrainingRows, w: Floats, order: Ints, slacks: Floats) -> float:
+        lists, scratch = (self._lists, self._entries), np.empty((2, self.rows.classes + LINE))
+        labels = self.problem.y, self.problem.cost
+        return search(rows, *lists, *labels, w, order, self._margin, scratch, slacks)
 
-def _seed(rng: np.random.Generator) -> int:
-    return int(rng.integers(1, 2**62))
+    def _make_room(self) -> None:
+        """Keep only the classes that have a share, and give each list room to grow."""
+        classes, n = self.rows.classes, len(self._lists)
+        old = self._entries
+        if classes > _LEAST_ROOM or len(old) != classes * n + 1:
+            size = min(classes * n, 2 * int(self._lists["length"].sum()) + 2 * n)
+            self._entries = np.empty(size + 1, ENTRY)
+        copy_held(self._lists, old, self._entries, classes)
 
+    def write_table(self, held: Floats, table: Floats) -> None:
+        table[:] = held
 
-def _lists_of(duals: Duals, y: Ints) -> ClassLists:
-    """Return each sample's true class, with what its rivals leave of C_i, and then those rivals."""
-    kept = (duals.keys != y[duals.owners]) & (duals.alpha > 0)
-    owners, alpha = duals.owners[kept], duals.alpha[kept]
-    length = 1 + np.bincount(owners, minlength=len(y))
-    first = offsets_of(length)
-    label, share = np.repeat(y, length).astype(np.int32), np.empty(first[-1])
-    spare = duals.bounds - np.bincount(owners, alpha, len(y))
-    share[first[:-1]] = np.where(spare > 1e-12 * duals.bounds, spare, 0.0)
-    places = np.arange(len(owners)) + owners + 1
-    label[places], share[places] = duals.keys[kept], alpha
-    return ClassLists(first, length, label, share)
+    def read_table(self, table: Floats) -> Floats:
+        w = zero_weights(self.rows)
+        as_table(self.rows, w)[:] = table
+        return w

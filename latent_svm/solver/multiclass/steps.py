@@ -6,313 +6,262 @@ are those nearest to share + g / |x_i|^2. Its part of the duality gap is C_i max
 Each sample lists only the classes that have a share or may soon get one.
 """
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import inner, kernel, leaf, prefetch
-from latent_svm.solver.multiclass.samples import (
-    TrainingRows,
+from latent_svm.kernels.jit import inner, leaf, prefetch
+from latent_svm.solver.blocks import LONG
+from latent_svm.solver.multiclass.passes import (
+    MARGIN,
+    Pace,
+    Weights,
+    extrapolate_weights,
+    mean_rate,
+    momentum_after,
+    renew_mean,
+    review_sweep,
+)
+from latent_svm.solver.multiclass.row_products import (
     add_row,
-    cost_of,
     prefetch_row,
     prefetch_weights,
     score_all,
-    score_some,
+    scores_in,
 )
+from latent_svm.solver.multiclass.samples import LINE, TrainingRows
 from latent_svm.solver.pairwise import shuffle
 
-_MOST_MOMENTUM = 0.95
-_MARGIN = 0.5  # how far a listed class may trail, as a share of the usual violation
+# A sample's list is `length` entries from `first` on, and may grow to `room`.
+# `bound` is C_i, and `reach` is 1 / |x_i|^2.
+SAMPLE = np.dtype(
+    [("first", "i8"), ("length", "i4"), ("room", "i4"), ("bound", "f8"), ("reach", "f8")]
+)
+# An entry is a class in a list. `last` is its share after the last sweep.
+ENTRY = np.dtype([("label", "i8"), ("cost", "f8"), ("share", "f8"), ("last", "f8")])
 
 
-class ClassLists(NamedTuple):
-    """Sample i's list is the first `length[i]` of the entries first[i] .. first[i + 1]."""
+@leaf
+def copy_held(samples: Array, old: Array, new: Array, classes: int) -> None:
+    """Move the classes that have a share to `new`, with room for as many again and two more.
 
-    first: Ints
-    length: Ints
-    label: Array  # int32
-    share: Floats
-
-
-@kernel
-def with_spare_room(old: ClassLists, classes: int) -> ClassLists:
-    """Copy the classes that have a share, with room for as many again and a few more."""
-    n = len(old.length)
-    first, length = np.zeros(n + 1, np.int64), np.zeros(n, np.int64)
-    for i in range(n):
-        for e in range(old.first[i], old.first[i] + old.length[i]):
-            length[i] += old.share[e] > 0
-        first[i + 1] = first[i] + (min(classes, 2 * length[i] + 3) if length[i] else 0)
-    label, share = np.zeros(first[n], np.int32), np.zeros(first[n])
-    for i in range(n):
-        to = first[i]
-        for e in range(old.first[i], old.first[i] + old.length[i]):
-            if old.share[e] > 0:
-                label[to], share[to] = old.label[e], old.share[e]
-                to += 1
-    return ClassLists(first, length, label, share)
+    `new` may be `old` if each list has room for every class already.
+    """
+    to = 0
+    for i in range(len(samples)):
+        sample, held = samples[i], 0
+        for e in range(sample["first"], sample["first"] + sample["length"]):
+            new[to + held] = old[e]
+            held += old[e]["share"] > 0
+        room = 2 * held + 2 if 2 * held + 2 < classes else classes
+        sample["first"], sample["length"], sample["room"] = to, held, room
+        to += room
 
 
-@kernel
-def add_up(s: TrainingRows, lists: ClassLists, w: Floats) -> float:
-    """Add what these shares make of the weights to w. Returns the sum of share times cost."""
+@leaf
+def add_up(rows: TrainingRows, samples: Array, entries: Array, y: Ints, w: Floats) -> float:
+    """Add what the shares make of the weights to w. Returns the sum of share times cost."""
     earned = 0.0
-    for i in range(len(s.y)):
+    for i in range(len(samples)):
         rivals = 0.0
-        for e in range(lists.first[i], lists.first[i] + lists.length[i]):
-            if lists.label[e] != s.y[i] and lists.share[e]:
-                add_row(s, i, lists.label[e], -lists.share[e], w)
-                earned += lists.share[e] * cost_of(s, s.y[i], lists.label[e])
-                rivals += lists.share[e]
-        if rivals:
-            add_row(s, i, s.y[i], rivals, w)
+        for e in range(samples[i]["first"], samples[i]["first"] + samples[i]["length"]):
+            entry = entries[e]
+            if entry["label"] != y[i] and entry["share"] > 0:
+                add_row(rows, i, w, entry["label"], -entry["share"])
+                earned, rivals = earned + entry["share"] * entry["cost"], rivals + entry["share"]
+        if rivals > 0:
+            add_row(rows, i, w, y[i], rivals)
     return earned
 
 
-@kernel
+@leaf
 def search(
-    s: TrainingRows,
-    lists: ClassLists,
-    bounds: Floats,
-    squares: Floats,
+    rows: TrainingRows,
+    samples: Array,
+    entries: Array,
+    y: Ints,
+    cost: Floats,
     w: Floats,
     order: Ints,
     margin: float,
+    scratch: Floats,
     slacks: Floats,
 ) -> float:
     """Score all classes, and fill each list's room with those within `margin` of earning a share.
 
     Writes the samples' slacks. If `slacks` is empty, it takes a step at each sample instead, and
-    returns the rise in the sum of share times cost.
+    returns the rise in the sum of share times cost. `scratch` has two rows of classes + LINE.
     """
-    every_class, classes = np.arange(s.classes).astype(np.int32), np.uint64(s.classes)
-    scores, g, target = np.empty(s.classes + 3), np.empty(s.classes), np.empty(s.classes)
-    first, length, label, _ = lists
-    earned, last = 0.0, len(order) - 1
+    scores, g, earned = scratch[0], scratch[1], 0.0
+    by_rival = 1 if cost.shape[1] > 1 else 0
     for position in range(len(order)):
+        if position + 4 < len(order):
+            prefetch(samples, order[position + 4])
+            prefetch(rows.indptr, order[position + 4])
+            prefetch(entries, samples[order[position + 2]]["first"])
+            prefetch_row(rows, order[position + 2])
+            for k in range(0, rows.classes if len(w) >= LONG else 0, LINE):
+                prefetch_weights(rows, order[position + 1], w, k)
         i = order[position]
-        prefetch_row(s, order[min(position + 2, last)])
-        prefetch_weights(s, order[min(position + 1, last)], w, every_class, 0, s.classes, 8)
-        score_all(s, i, w, every_class, scores)
-        truth, at, held, room = s.y[i], first[i], length[i], first[i + 1] - first[i]
-        true_score = scores[truth]
-        if s.cost.shape[1] > 1:
-            for k in range(classes):
-                scores[k] += s.cost[truth, k]
-        else:
-            for k in range(classes):
-                scores[k] += s.cost[truth, 0]
-        scores[truth] = true_score
-        top, floor = -np.inf, np.inf
+        score_all(rows, i, w, scores)
+        sample, truth = samples[i], y[i]
+        at, held, room = sample["first"], sample["length"], sample["room"]
+        true_score, top, floor = scores[truth], -np.inf, np.inf
         for a in range(held):
-            g[a], scores[label[at + a]] = scores[label[at + a]], -np.inf
-            top, floor = max(top, g[a]), min(floor, g[a])
+            entry = entries[at + a]
+            value = g[a] = scores[entry["label"]] + entry["cost"]
+            scores[entry["label"]] = -np.inf
+            top, floor = value if value > top else top, value if value < floor else floor
         n, floor = held, floor - margin
-        for k in range(classes):
-            if scores[k] > floor:  # insert it among the new ones, which are kept in order
-                n = min(n + 1, room)
+        for k in range(rows.classes):
+            price = 0.0 if k == truth else cost[truth, k * by_rival]
+            value = scores[k] + price
+            if value > floor:  # insert it among the new ones, which are kept in order
+                n += n < room
                 a = n - 1
-                while a > held and scores[k] > g[a - 1]:
-                    g[a], label[at + a] = g[a - 1], label[at + a - 1]
+                while a > held and value > g[a - 1]:
+                    g[a], entries[at + a] = g[a - 1], entries[at + a - 1]
                     a -= 1
-                g[a], label[at + a], top = scores[k], k, max(top, scores[k])
-                floor = g[n - 1] if n == room else floor
-        length[i] = n
+                entry, g[a] = entries[at + a], value
+                entry["label"], entry["cost"], entry["share"], entry["last"] = k, price, 0.0, 0.0
+                top, floor = value if value > top else top, g[n - 1] if n == room else floor
+        sample["length"] = n
         if len(slacks):
             slacks[i] = top - true_score
         elif n > 1:
-            earned += _step(s, lists, i, bounds[i], squares[i], g, top, target, w)
+            earned += _step(rows, i, sample, entries, g, top, w)
     return earned
 
 
-@kernel
+@leaf
 def ascend(
-    s: TrainingRows,
-    lists: ClassLists,
-    bounds: Floats,
-    squares: Floats,
-    w: Floats,
-    enough: float,
-    most_visits: int,
-    run: int,
-    seed: int,
-) -> tuple[float, int, float]:
-    """Sweep over the lists until their gap seems under `enough`, or the visits are spent.
-
-    Returns the rise in the sum of share times cost, the visits, and a margin for `search`.
-    """
-    order = np.flatnonzero(lists.length > 1)
-    g, target = np.empty(s.classes + 3), np.empty(s.classes)
-    momentum = 2 * len(w) < len(s.values) * len(order) // len(s.y)
-    last, last_w = (lists.share.copy(), w.copy()) if momentum else (lists.share, w)
-    active, earned, visits, margin = len(order), 0.0, 0, np.inf
-    last_value, streak = -np.inf, 0
-    while active:
-        seed, visits = shuffle(order, active, run, seed), visits + active
-        rise, gap, active, drift = _sweep(
-            s, lists, last, bounds, squares, w, order, active, margin, g, target
-        )
-        earned, margin = earned + rise, _MARGIN * drift
-        if gap <= enough or visits >= most_visits:
-            break
-        if momentum:
-            value = earned - 0.5 * inner(w, w)
-            streak, last_value = streak + 1 if value > last_value else 0, value
-            beta = min(_MOST_MOMENTUM, streak / (streak + 2))
-            earned += _extrapolate(s, lists, last, bounds, w, last_w, order[:active], beta, target)
-    return earned, visits, margin if visits else 0.0
-
-
-@leaf
-def _sweep(
-    s: TrainingRows,
-    lists: ClassLists,
-    last: Floats,
-    bounds: Floats,
-    squares: Floats,
-    w: Floats,
+    rows: TrainingRows,
+    samples: Array,
+    entries: Array,
+    weights: Weights,
     order: Ints,
-    active: int,
-    margin: float,
     g: Floats,
-    target: Floats,
-) -> tuple[float, float, int, float]:
-    """Step at each of `order[:active]`, and move those that still list a choice to its front.
+    pace: Pace,
+    earned: float,
+) -> tuple[float, int, float, float]:
+    """Sweep over the lists of `order`. A sample drops out once it lists one class.
 
-    A class leaves a list if it has had no share lately, and trails by more than `margin`. Returns
-    the rise, the sum of the gaps met, the number still active, and the usual size of a violation.
+    A class leaves a list if it has had no share lately, and trails by more than a margin. Returns
+    the sum of share times cost, the visits, the gap that seems left, and that margin.
     """
-    first, length, label, share = lists
-    earned, gap, squared, moved, kept = 0.0, 0.0, 0.0, 0, 0
-    for position in range(active):
-        i = order[position]
-        _prefetch_visits(s, lists, bounds, squares, w, order, position, active)
-        at, n = first[i], length[i]
-        score_some(s, i, w, label, at, n, g)
-        top, floor, mean = -np.inf, np.inf, 0.0
-        for a in range(n):
-            g[a] += cost_of(s, s.y[i], label[at + a])
-            top, mean = max(top, g[a]), mean + share[at + a] * g[a]
-            floor = min(floor, g[a] if share[at + a] > 0 else np.inf)
-        for a in range(n - 1, -1, -1):
-            if g[a] < floor - margin and last[at + a] == 0:
-                n -= 1
-                g[a], label[at + a] = g[n], label[at + n]
-                share[at + a], last[at + a] = share[at + n], last[at + n]
-        length[i] = n
-        if top > floor:
-            gap, squared, moved = (
-                gap + bounds[i] * top - mean,
-                squared + (top - floor) ** 2,
-                moved + 1,
-            )
-            earned += _step(s, lists, i, bounds[i], squares[i], g, top, target, w)
-        if n > 1:
-            order[kept], kept = i, kept + 1
-    return earned, gap, kept, np.sqrt(squared / max(moved, 1))
-
-
-@leaf
-def _step(
-    s: TrainingRows,
-    lists: ClassLists,
-    i: int,
-    bound: float,
-    square: float,
-    g: Floats,
-    top: float,
-    target: Floats,
-    w: Floats,
-) -> float:
-    reach = 1 / max(square, 1e-150)
-    for a in range(lists.length[i]):
-        target[a] = lists.share[lists.first[i] + a] + (g[a] - top) * reach
-    return _move(s, lists, i, bound, target, w)
-
-
-@leaf
-def _move(
-    s: TrainingRows, lists: ClassLists, i: int, bound: float, target: Floats, w: Floats
-) -> float:
-    """Give sample i the shares nearest to `target` (by Michelot's method), and update w."""
-    at, n = lists.first[i], lists.length[i]
-    level, above = -np.inf, n + 1
-    for _ in range(n):
-        total, still = 0.0, 0
-        for a in range(n):
-            if target[a] > level:
-                total, still = total + target[a], still + 1
-        if still >= above or not still:
+    w, active, seed, margin = weights.now, len(order), pace.seed, np.inf
+    sweeps, visits, since_mean, streak = 0, 0, 0, 0
+    left, last_gap, last_dual = 0.0, 0.0, np.inf
+    while active:
+        seed, visits = shuffle(order, active, pace.run, seed), visits + active
+        rate, sweeps = mean_rate(pace, sweeps, active), sweeps + 1
+        gap, squared, moved, kept = 0.0, 0.0, 1e-9, 0
+        for position in range(active):
+            if position + 4 < active:  # each stage of these requests needs the one before
+                prefetch(samples, order[position + 4])
+                prefetch(rows.indptr, order[position + 4])
+                prefetch(entries, samples[order[position + 2]]["first"])
+                prefetch(entries, samples[order[position + 2]]["first"] + 2)
+                prefetch_row(rows, order[position + 2])
+                if len(w) >= LONG:
+                    coming = samples[order[position + 1]]
+                    for a in range(coming["length"] if rows.classes > LINE else 1):
+                        label = entries[coming["first"] + a]["label"]
+                        prefetch_weights(rows, order[position + 1], w, label)
+            i = order[position]
+            sample = samples[i]
+            at, n = sample["first"], sample["length"]
+            _score_list(rows, i, w, entries, at, n, g)
+            top, floor, mean = -np.inf, np.inf, 0.0
+            for a in range(n):
+                entry = entries[at + a]
+                value = g[a] = g[a] + entry["cost"]
+                top, mean = value if value > top else top, mean + entry["share"] * value
+                floor = value if (value < floor) & (entry["share"] > 0) else floor
+            for a in range(n - 1, -1, -1):
+                if g[a] < floor - margin and (rate == 0 or entries[at + a]["last"] == 0):
+                    n -= 1
+                    g[a], entries[at + a] = g[n], entries[at + n]
+            sample["length"] = n
+            if top > floor:
+                gap += sample["bound"] * top - mean
+                squared, moved = squared + (top - floor) * (top - floor), moved + 1
+                earned += _step(rows, i, sample, entries, g, top, w)
+            order[kept] = i
+            kept, since_mean = kept + (n > 1), since_mean + 1
+            if since_mean == pace.mean_every:
+                renew_mean(weights, rate)
+                since_mean = 0
+        active, margin = kept, MARGIN * math.sqrt(squared / moved)
+        dual = earned - 0.5 * inner(w, w)
+        (left, stop), last_gap = review_sweep(pace, gap, last_gap, dual, visits), gap
+        if stop:
             break
-        level, above = (total - bound) / still, still
-    earned = 0.0
-    for a in range(n):
-        new = max(target[a] - level, 0.0)
-        if new > 0 and above == 1:
-            new = bound
-        change = new - lists.share[at + a]
-        if change != 0:
-            lists.share[at + a] = new
-            add_row(s, i, lists.label[at + a], -change, w)
-            earned += change * cost_of(s, s.y[i], lists.label[at + a])
-    return earned
+        if pace.mean_every:
+            streak, last_dual = streak + 1 if dual > last_dual else 0, dual
+            beta = momentum_after(streak)
+            extrapolate_weights(weights, beta)
+            for position in range(active):
+                i = order[position]
+                earned += _extrapolate(rows, i, samples[i], entries, g, beta, w)
+    if visits < 4 * pace.mean_every:
+        renew_mean(weights, 1.0)
+    return earned, visits, left, margin if visits else 0.0
+
+
+@leaf
+def _score_list(
+    rows: TrainingRows, i: int, w: Floats, entries: Array, at: int, n: int, out: Floats
+) -> None:
+    """Score row i in the n classes from entry `at` on. `out` needs three spare places."""
+    for a in range(0, n, 4):
+        k0, k1 = entries[at + a]["label"], entries[at + a + (a + 1 < n)]["label"]
+        if n - a <= 2:
+            out[a], out[a + 1] = scores_in(rows, i, w, (k0, k1))
+        else:
+            k2, k3 = entries[at + a + 2]["label"], entries[at + a + 2 + (a + 3 < n)]["label"]
+            out[a], out[a + 1], out[a + 2], out[a + 3] = scores_in(rows, i, w, (k0, k1, k2, k3))
 
 
 @leaf
 def _extrapolate(
-    s: TrainingRows,
-    lists: ClassLists,
-    last: Floats,
-    bounds: Floats,
-    w: Floats,
-    last_w: Floats,
-    samples: Ints,
-    beta: float,
-    target: Floats,
+    rows: TrainingRows, i: int, sample: Array, entries: Array, g: Floats, beta: float, w: Floats
 ) -> float:
     """Repeat `beta` of the last move, as in Nesterov's method, and mend shares that go below 0."""
-    first, length, label, share = lists
-    for j in range(len(w)):
-        w[j], last_w[j] = w[j] + beta * (w[j] - last_w[j]), w[j]
-    earned = 0.0
-    for position in range(len(samples)):
-        i, least = samples[position], 0.0
-        for a in range(length[i]):
-            e = np.uint64(first[i] + a)
-            change, last[e] = beta * (share[e] - last[e]), share[e]
-            share[e] += change
-            target[a], least = share[e], min(least, share[e])
-            earned += change * cost_of(s, s.y[i], label[e])
-        if least < 0:
-            earned += _move(s, lists, i, bounds[i], target, w)
-    return earned
+    earned, negative = 0.0, False
+    for a in range(sample["length"]):
+        entry = entries[sample["first"] + a]
+        change, entry["last"] = beta * (entry["share"] - entry["last"]), entry["share"]
+        entry["share"] += change
+        earned, negative, g[a] = earned + change * entry["cost"], negative | (entry["share"] < 0), 0
+    return earned + _step(rows, i, sample, entries, g, 0.0, w) if negative else earned
 
 
 @leaf
-def _prefetch_visits(
-    s: TrainingRows,
-    lists: ClassLists,
-    bounds: Floats,
-    squares: Floats,
-    w: Floats,
-    order: Ints,
-    position: int,
-    active: int,
-) -> None:
-    """Ask the memory for what the next visits will read. Each stage needs the one before."""
-    if position + 4 < active:
-        i = order[position + 4]
-        for ints in (lists.first, lists.length):
-            prefetch(ints, i)
-        for floats in (bounds, squares):
-            prefetch(floats, i)
-        prefetch(s.y, i)
-        prefetch(s.indptr, i)
-        i = order[position + 2]
-        prefetch(lists.label, lists.first[i])
-        prefetch(lists.share, lists.first[i])
-        prefetch_row(s, i)
-        i = order[position + 1]
-        prefetch_weights(s, i, w, lists.label, lists.first[i], lists.length[i], 1)
+def _step(
+    rows: TrainingRows, i: int, sample: Array, entries: Array, g: Floats, top: float, w: Floats
+) -> float:
+    """Give sample i its best shares (by Michelot's method), and update w. This overwrites g."""
+    at, n, bound = sample["first"], sample["length"], sample["bound"]
+    total, level, above = 0.0, 0.0, n
+    for a in range(n):
+        g[a] = entries[at + a]["share"] + (g[a] - top) * sample["reach"]
+        total += g[a]
+    while True:
+        level = (total - bound) / above
+        total, still = 0.0, 0
+        for a in range(n):
+            total, still = total + (g[a] if g[a] > level else 0.0), still + (g[a] > level)
+        if still >= above or still == 0:
+            break
+        above = still
+    earned = 0.0
+    for a in range(n):
+        entry = entries[at + a]
+        new = (g[a] - level if above > 1 else bound) if g[a] > level else 0.0
+        change, entry["share"] = new - entry["share"], new
+        if change != 0:
+            add_row(rows, i, w, entry["label"], -change)
+            earned += change * entry["cost"]
+    return earned
