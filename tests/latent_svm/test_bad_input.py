@@ -105,13 +105,13 @@ def test_malformed_sparse_matrices(form, part, value):
 
 
 _BOUNDS = """
+from latent_svm.kernels import jit
+jit.prefetch = lambda array, index: None
 from latent_svm import LatentSSVM, Multiclass
-from latent_svm.solver import blocks, pairwise
-from latent_svm.solver.multiclass import samples, steps, two_classes
+from latent_svm.solver import blocks
+from latent_svm.solver.multiclass import samples, steps
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
 blocks.LONG = steps.LONG = samples._SMALL = 0
-for module in (blocks, pairwise, steps, two_classes):
-    module.prefetch = lambda array, index: None
 for name in CONVEX + LATENT:
     svm = LatentSSVM(make(name, 0).model, tol=0.05, max_rounds=2, warm_start=True, random_state=0)
     for seed, n in enumerate((12, 6, 15)):
