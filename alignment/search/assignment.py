@@ -4,6 +4,7 @@ A word's profit plus a passage word's price is never less than the score of thei
 it for the chosen pairs. Each word starts with its best pair, and needs a path only if it collides.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,6 @@ class Matching(NamedTuple):
     settled: Ints  # by column: 1 once its distance is final
 
 
-@kernel
 def matching_for(words: int, pairs: int) -> Matching:
     """Allocate working arrays for any comparison with no more words and pairs than these."""
     whole, real = np.empty((5, pairs), np.int64), np.empty((2, pairs))
@@ -35,7 +35,7 @@ def matching_for(words: int, pairs: int) -> Matching:
     )
 
 
-@leaf
+@partial(kernel, _nrt=False)  # a leaf that is not inlined, since it is long and seldom called
 def assign(
     scores: Floats, word: Ints, target: Ints, offsets: Ints, snippet: Ints, out: Ints, m: Matching
 ) -> float:

@@ -15,7 +15,7 @@ import numpy as np
 from alignment.search.assignment import Matching, assign, matching_for
 from alignment.search.packed import Parts
 from alignment.search.scoring import best_pairs, largest_sizes, score_parts
-from latent_svm.kernels import Array, Floats, Ints, kernel, leaf
+from latent_svm.kernels import Array, Floats, Ints, leaf
 
 _ROUNDING = 1e-11  # between two ways to sum one score
 
@@ -35,7 +35,6 @@ class _Tables(NamedTuple):
     matching: Matching
 
 
-@kernel
 def search_exact(
     p: Parts, hypotheses: Ints, kinds: Ints, w: Floats, size: int, scores: Floats, found: Ints
 ) -> None:
@@ -102,9 +101,10 @@ def _bound_continuations(t: _Tables, n: int, words: int) -> None:
             row = np.uint64(np.int64(s) * (np.int64(s) - 1) // 2)
             for a in matched[:k]:
                 gains[row + a] -= min(value[i, s], value[i, a])
-    ahead[:, :n] = 0.0
-    for k in range(1, len(ahead)):
-        for s in range(1, n):
+    for k in range(len(ahead)):
+        for s in range(np.uint64(n)):
+            ahead[k, s] = 0.0
+        for s in range(1, n if k else 0):
             row, later = np.uint64(s * (s - 1) // 2), ahead[k - 1, s]
             for a in range(np.uint64(s)):
                 ahead[k, a] = max(ahead[k, a], gains[row + a] + later)

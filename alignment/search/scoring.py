@@ -12,7 +12,7 @@ the hypothesis, or -1, and then its own structure.
 import numpy as np
 
 from alignment.search.packed import PackedQuestions, Parts
-from latent_svm.kernels import Array, Floats, Ints, kernel, leaf
+from latent_svm.kernels import Array, Floats, Ints, leaf
 
 
 @leaf
@@ -74,13 +74,14 @@ def _add_row(table: Array, row: int, psi: Floats, j: int, at: int) -> None:
         psi[j, at + f] += table[row, f]
 
 
-@kernel
-def summed_features(p: Parts, comparisons: Ints, structures: Ints, size: int, rows: Ints) -> Floats:
-    """Add each psi(comparison, structure) to its row of the result. `rows` rises from 0."""
+@leaf
+def _add_features(
+    p: Parts, comparisons: Ints, structures: Ints, size: int, rows: Ints, psi: Floats
+) -> None:
+    """Add each psi(comparison, structure) to its row of `psi`."""
     whole, _, first_sentence, sentence, first_link, link, first_pair, pair, _, _, half = p
     link_at = whole.shape[1] + sentence.shape[1]
     pair_at = link_at + link.shape[1]
-    psi = np.zeros((rows[-1] + 1 if len(rows) else 0, pair_at + 2 * pair.shape[1]))
     for j, h in enumerate(comparisons):
         _add_row(whole, h, psi, rows[j], 0)
         for k in range(size):
@@ -94,28 +95,32 @@ def summed_features(p: Parts, comparisons: Ints, structures: Ints, size: int, ro
             if structures[j, k] >= 0:
                 row = first_pair[first_sentence[h]] + structures[j, k]
                 _add_row(pair, row, psi, rows[j], pair_at + half[row] * pair.shape[1])
-    return psi
 
 
-@kernel
 def pool(scores: Floats, found: Ints, offsets: Ints, pooled: int) -> tuple[Floats, Ints]:
     """Return each hypothesis's mean score over its best documents, and its pooled structure.
 
     Hypothesis j owns the entries `offsets[j] .. offsets[j + 1]`. Ties go to the earlier.
     """
-    n, left = len(offsets) - 1, scores.copy()
+    n = len(offsets) - 1
     means, structures = np.zeros(n), np.full((n, pooled, 1 + found.shape[1]), -1)
-    for j in range(n):
-        count = min(pooled, offsets[j + 1] - offsets[j])
+    _pool(scores.copy(), found, offsets, means, structures)
+    return means, structures
+
+
+@leaf
+def _pool(left: Floats, found: Ints, offsets: Ints, means: Floats, structures: Ints) -> None:
+    """Fill `means` and `structures`, striking each chosen document's score out of `left`."""
+    for j in range(len(means)):
+        count = min(structures.shape[1], offsets[j + 1] - offsets[j])
         for k in range(count):
             best = offsets[j]
             for d in range(offsets[j] + 1, offsets[j + 1]):
                 best = d if left[d] > left[best] else best
-            means[j] += scores[best] / count
+            means[j] += left[best] / count
             left[best], structures[j, k, 0] = -np.inf, best - offsets[j]
             for c in range(found.shape[1]):
                 structures[j, k, 1 + c] = found[best, c]
-    return means, structures
 
 
 def pooled_features(X: PackedQuestions, hypotheses: Ints, structures: Ints, size: int) -> Floats:
@@ -123,7 +128,8 @@ def pooled_features(X: PackedQuestions, hypotheses: Ints, structures: Ints, size
     used = structures[:, :, 0] >= 0
     comparisons = (X.first_document[hypotheses, None] + structures[:, :, 0])[used]
     chosen, rows = np.ascontiguousarray(structures[used][:, 1:]), np.nonzero(used)[0].copy()
-    psi = summed_features(X.parts, comparisons, chosen, size, rows)
+    psi = np.zeros((len(hypotheses), len(X.names)))
+    _add_features(X.parts, comparisons, chosen, size, rows, psi)
     if len(rows) > len(hypotheses):
         psi /= used.sum(axis=1)[:, None]
     return psi
