@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -112,7 +113,9 @@ class SmallSearcher:
         self._folder, self._unit, self._numbers, self._sections = folder, unit, numbers, sections
         self._by_id = {section["id"]: section for section in sections}
         self._starts: list[int] = arrays[f"{unit}.starts"].tolist()
-        self._documents, self._places = arrays[f"{unit}.documents"], arrays[f"{unit}.places"]
+        self._documents = arrays[f"{unit}.documents"].astype(np.intp)
+        self._places = arrays[f"{unit}.places"]
+        self._entries = lru_cache(1 << 16)(self._look_up)
         lengths, single = arrays[f"{unit}.sizes"], np.float32
         self._with_terms = int(np.count_nonzero(lengths))
         mean = single(lengths.sum() / self._with_terms if self._with_terms else 1)
@@ -120,7 +123,7 @@ class SmallSearcher:
         counts = arrays[f"{unit}.counts"].astype(single)
         self._saturation = 1 + counts * (1 / norms)[self._documents]
 
-    def _entries(self, term: str) -> slice:
+    def _look_up(self, term: str) -> slice:
         at = self._numbers.get(term, len(self._starts))
         return slice(*self._starts[at : at + 2]) if at + 1 < len(self._starts) else slice(0, 0)
 
@@ -150,15 +153,17 @@ class SmallSearcher:
         known = known_terms(clauses, self._count)
         if not known:
             return []
-        total, allowed = np.zeros(len(self._places)), np.ones(len(self._places), dtype=bool)
+        size, sums = len(self._places), []
+        allowed = np.ones(size, dtype=bool)
         for terms in known:
             documents, scores = self._term_scores(terms)
-            total += np.bincount(documents, scores, len(total)).astype(np.float32)
-            matches = np.zeros_like(allowed)
+            sums.append(np.bincount(documents, scores, size))
+            matches = np.zeros(size, dtype=bool)
             matches[documents] = True
             allowed &= matches
-        found = np.flatnonzero(allowed)
-        scores = total[found].astype(np.float32)
+        found = allowed.nonzero()[0]
+        of_clauses = np.array([total[found] for total in sums], np.float32)
+        scores = of_clauses.sum(axis=0, dtype=np.float64).astype(np.float32)
         if len(found) > k:
             good = scores >= np.partition(scores, -k)[-k]
             found, scores = found[good], scores[good]

@@ -132,6 +132,8 @@ def _narrowed(group: list[OptionEvidence]) -> list[OptionEvidence]:
     room = room_for([h.text for h, documents in group for _ in documents])
     distinct = {(d.text, d.sentences) for _, documents in group for d in documents}
     kept = {key: narrowed(*key, statements, room) for key in distinct}
+    if all(kept[key] == key[1] for key in distinct):
+        return group
     return [
         (h, [d._replace(sentences=kept[d.text, d.sentences]) for d in documents])
         for h, documents in group

@@ -25,7 +25,8 @@ _UNSEARCHED = FUNCTION_WORDS | word_set(
     "following best likely most statement statements describes describe explains explain example "
     "student students true correct correctly"
 )
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[^\W_]+")
+_SPACED = "".join(c if c.isalnum() else " " for c in map(chr, range(128)))  # quicker for ASCII
 _CONTEXT = 0.5  # the weight of a word from before the question's last sentence
 
 
@@ -36,7 +37,8 @@ _NEAR, _OPTION_NEAR, _IN_TITLE, _IN_SECTION = 0.85, 0.5, 0.7, 0.9
 
 
 def content_words(text: str) -> list[str]:
-    found = _WORD.findall(folded(text).replace("_", " "))
+    text = folded(text)
+    found = text.translate(_SPACED).split() if text.isascii() else _WORD.findall(text)
     return list(filterfalse(_UNSEARCHED.__contains__, found))
 
 

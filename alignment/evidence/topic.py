@@ -45,7 +45,8 @@ def _stems(text: str) -> tuple[str, ...]:
 
 def _word_score(question: Question, shares: StemShares, documents: Sequence[Document]) -> float:
     """Judge by the phrases found, and by the most of the question and an option in one text."""
-    texts = {_stems(" ".join([d.section or "", *d.quoted()])) for d in documents}
+    distinct = {(d.section, d.text, d.sentences): d for d in documents}.values()
+    texts = {_stems(" ".join([d.section or "", *d.quoted()])) for d in distinct}
     phrases = {
         pair
         for wording in (question.question, *question.options)

@@ -167,7 +167,7 @@ def _parts(c: Comparison, without: Sequence[str]) -> tuple[Parts, tuple[str, ...
 def _entries(function: Feature, c: Comparison) -> list[tuple[str, ArrayLike]]:
     entries = list(function(c) or ())
     for entry in entries:
-        if not (isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str)):
+        if not (isinstance(entry, (tuple, list)) and len(entry) == 2 and isinstance(entry[0], str)):
             name = getattr(function, "__name__", function)
             raise ValueError(f"The feature {name} must yield (name, values), not {entry!r:.40}.")
     return entries

@@ -31,7 +31,7 @@ def windows(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     inside[:, margin + np.arange(len(c.text)) + (margin + 1) * c.text.document] = c.strength[heeded]
     document = np.repeat(np.arange(len(c.documents)), np.diff(starts))
     centred = np.arange(starts[-1]) - starts[document] <= c.text.lengths[document]
-    rarity = c.rarity[:, heeded][document].T
+    rarity = c.rarity[:, heeded].repeat(np.diff(starts), axis=0).T
     option, question = (c.share * c.option)[heeded], (c.share * c.question)[heeded]
     inside = np.maximum(inside[:, :-1], inside[:, 1:])
     for width in _WIDTHS:
@@ -51,7 +51,7 @@ def distance(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
     if measured.any():
         places = np.arange(len(c.text)) + len(c.text) * c.text.document  # far from the others'
         option = places[strong[c.option].any(axis=0)]
-        after = np.searchsorted(option, places).clip(max=len(option) - 1)
+        after = np.minimum(np.searchsorted(option, places), len(option) - 1)
         way = np.minimum(abs(option[after] - places), abs(option[after - 1] - places))
         nearest = c.text.by_document(np.where(strong[c.question], way, len(c.text)), np.minimum)
         total = (np.log1p(nearest.T) * found).sum(axis=1)
@@ -139,7 +139,7 @@ def retrieval(c: Comparison) -> Iterator[tuple[str, ArrayLike]]:
 
     yield "retrieval.bigrams", found * _bigrams(c)
     stems = c.words.stem.tolist()
-    titled = c.share * np.array([[stem in title for stem in stems] for title in hits.titles])
+    titled = c.share * np.array([list(map(title.__contains__, stems)) for title in hits.titles])
     yield "retrieval.question-in-title", titled @ c.question
     yield "retrieval.option-in-title", titled @ c.option
 

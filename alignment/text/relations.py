@@ -90,7 +90,7 @@ class Passage:
         lacking = np.ones(words.n_documents, dtype=bool)
         lacking[holding] = False
         absent = lacking[words.document]  # from that word's document
-        if len(form) > 3 and lacking.any():
+        if len(form) > 3 and np.count_nonzero(lacking):
             for alike, at in self._lookalikes(form).items():
                 likeness = _likeness(form, alike)
                 if likeness and max(len(form), len(alike)) >= self._shortest:

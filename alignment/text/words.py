@@ -90,9 +90,9 @@ class Words:
         self.quoted: Mask = np.array(quoted, dtype=bool)
         self.form = vocabulary(self.forms)
         self.stem = vocabulary([token.stem for token in self.tokens])
-        self.pos: Array = np.array([token.pos for token in self.tokens], dtype=str)
-        self.relation: Array = np.array([token.relation for token in self.tokens], dtype=str)
-        self.entity: Array = np.array([token.entity for token in self.tokens], dtype=str)
+        self.pos = _labels([token.pos for token in self.tokens])
+        self.relation = _labels([token.relation for token in self.tokens])
+        self.entity = _labels([token.entity for token in self.tokens])
         self._among: dict[frozenset[str], Mask] = {}
         self.content: Mask = ~self.among(FUNCTION_WORDS)
         self.number: Floats = np.fromiter(map(_value, self.forms), float, len(self))
@@ -215,12 +215,17 @@ class TreeDistances:
 def reduce_ranges(combine: np.ufunc, table: Array, starts: Ints) -> Array:
     """Apply `combine` to the columns from each of `starts` to the next. An empty range gives 0."""
     filled = starts[1:] > starts[:-1]
-    if len(filled) and filled.all():
+    if 0 < np.count_nonzero(filled) == len(filled):
         return np.asarray(combine.reduceat(table, starts[:-1], axis=-1, dtype=table.dtype))
     result = np.zeros((*table.shape[:-1], len(filled)), table.dtype)
     if filled.any():
         result[..., filled] = combine.reduceat(table, starts[:-1][filled], axis=-1)
     return result
+
+
+def _labels(names: list[str]) -> Array:
+    """Without a parser they are all empty, and zeros are quicker to make."""
+    return np.array(names, dtype=str) if any(names) else np.zeros(len(names), "U1")
 
 
 def _like_any(kinds: Ints, chosen: Mask) -> Mask:

@@ -18,9 +18,9 @@ from qa_data.runtime import Cache, digest, require
 
 _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 # Words and marks, with clitics apart as in the Penn Treebank.
-_TOKEN = (
-    rf"(?i)\w+?(?=n't\b)|n't\b|(?<={_LETTER})'(?:s|re|ve|ll|d|m)\b|\d+(?:[.,:]\d+)+|{_LETTER}+|\S"
-)
+_WORD = rf"\d+(?:[.,:]\d+)+|{_LETTER}+|\S"
+_TOKEN = rf"(?i)\w+?(?=n't\b)|n't\b|(?<={_LETTER})'(?:s|re|ve|ll|d|m)\b|{_WORD}"
+_ANY_TOKEN, _UNCUT_TOKEN = re.compile(_TOKEN), re.compile(_WORD)  # the second is quicker
 # Text without full stops is cut every 120 words, and text without spaces every 1,000 characters.
 # That bounds the work that a sentence can cause.
 LONGEST_SENTENCE = re.compile(r"\S{1,1000}(?:\s{1,1000}\S{1,1000}){0,119}")
@@ -96,14 +96,15 @@ class Annotator:
     def tokenize(self, sentences: list[str]) -> Iterator[list[Token]]:
         """Yield the tokens of each sentence, without the cache. Subclasses replace this."""
         for sentence in sentences:
-            found = re.finditer(_TOKEN, sentence)
-            yield [Token(*match.span(), *_lemma_and_stem(match[0])) for match in found]
+            found = (_ANY_TOKEN if "'" in sentence else _UNCUT_TOKEN).finditer(sentence)
+            yield [Token._make(match.span() + _unplaced(match[0])) for match in found]
 
 
 @lru_cache(maxsize=1 << 16)
-def _lemma_and_stem(word: str) -> tuple[str, str]:
+def _unplaced(word: str) -> tuple[object, ...]:
+    """Return the fields of a word's token that follow its offsets."""
     lemma = BASE_FORMS.get(form := folded(word), form)
-    return lemma, stem(lemma)
+    return Token(0, 0, lemma, stem(lemma))[2:]
 
 
 def find_parser(name: str = DEFAULT_PARSER) -> Path:

@@ -38,7 +38,10 @@ _SECOND = _rules(
 )
 _THIRD = _rules("ational>ate tional>tion alize>al icate>ic iciti>ic ative ical>ic ness ful")
 _FOURTH = _rules("ement ance ence able ible ment ant ent ism ate iti ous ive ize ion al er ic")
-_STEPS = [(rules, re.compile(rf"(?:{'|'.join(rules)})\Z")) for rules in (_SECOND, _THIRD, _FOURTH)]
+_STEPS = [  # the pattern finds the longest suffix, and the tuple tells sooner if there is none
+    (rules, tuple(rules), re.compile(rf"(?:{'|'.join(rules)})\Z"))
+    for rules in (_SECOND, _THIRD, _FOURTH)
+]
 _INFLECTION = re.compile(r"(?:eedly|ingly|edly|eed|ing|ed)\Z")
 _ONLY_AFTER = {"ogi": "l", "li": "cdeghkmnrt", "ion": "st"}
 # NLTK drops R2 if it starts inside one of these suffixes, or leaves it just the last letter.
@@ -100,8 +103,8 @@ def _without_inflection(word: str, r1: int, r2: int) -> tuple[str, int, int]:
 
 def _without_derivation(word: str, r1: int, r2: int) -> tuple[str, int]:
     """Shorten suffixes like "-ization" in three steps, and return the word with the start of R2."""
-    for rules, suffixes in _STEPS:
-        if not (found := suffixes.search(word)):
+    for rules, endings, suffixes in _STEPS:
+        if not (word.endswith(endings) and (found := suffixes.search(word))):
             continue
         at, suffix = found.start(), found[0]
         if at < (r2 if rules is _FOURTH or suffix == "ative" else r1):

@@ -39,9 +39,10 @@ _STEPS = [
 _SUFFIXES = [re.compile(f"(?:{'|'.join(rules)})$") for _, rules in _STEPS]  # finds the longest
 
 
-def query_terms(text: str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def query_terms(text: str) -> tuple[str, ...]:
     """Return the terms that a query's text is searched by."""
-    return terms_of(folded(plain(text)).replace("\0", " "))
+    return tuple(terms_of(folded(plain(text)).replace("\0", " ")))
 
 
 def terms_of(text: str) -> list[str]:

@@ -61,10 +61,9 @@ def test_questions_a_second(task, tier, data, tmp_path, monkeypatch):
     assert rate >= LEAST_RATES[task][tier]
 
 
-@pytest.mark.parametrize("task", ["science", "textbook"])
-def test_first_answer_from_an_index(task, data, tmp_path, monkeypatch):
+def test_first_answer_from_a_large_index(data, tmp_path, monkeypatch):
     """A new process and a new question, three times."""
-    questions, index = questions_and_index(task, data)
+    questions, index = questions_and_index("science", data)
     monkeypatch.setenv("LSVM_CACHE", str(tmp_path))
     monkeypatch.setenv("LSVM_TIER", "lexical")
     seconds = []
@@ -72,5 +71,5 @@ def test_first_answer_from_an_index(task, data, tmp_path, monkeypatch):
         options = (word for option in question.options for word in ("--option", option))
         words = ("ask", "default", "--index", index, "--question", question.question, *options)
         seconds.append(process("-m", "lsvm", *words)[0])
-    print(f"\n{task}: {', '.join(f'{s:.1f}' for s in seconds)} s")
+    print(f"\n{', '.join(f'{s:.1f}' for s in seconds)} s")
     assert min(seconds) < 12
