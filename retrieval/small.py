@@ -182,7 +182,7 @@ class SmallSearcher:
 
     def _fields(self, document: int) -> Record:
         number, start, length = self._places[document].tolist()
-        section = self._sections[number]
+        section: Record = self._sections[number]
         if self._unit == "sections":
             return section
         text = section["text"][start : start + length]
