@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -433,7 +433,7 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         extra: Any = () if part_weight is None else (part_weight,)
         problem = batch.bind(X, y, self._threads(), *extra)
         _check_size(problem.size)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(_seed_from(self.random_state))
         tol = batch.tolerance(problem) if isinstance(self.tol, str) else self.tol
         limits = (tol, self.max_iter, self.max_rounds, self.latent_tol)
         options = SolverOptions(BACKENDS[self.solver], *limits, self.callback, self.verbose)
@@ -760,6 +760,17 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f'init must be "anneal" or "guess", not {self.init!r}.')
         if self.solver not in BACKENDS:
             raise ValueError(f"solver must be one of {list(BACKENDS)}, not {self.solver!r}.")
+
+
+def _seed_from(random_state: Any) -> int:
+    """Draw a seed. That of a number is kept, since it takes a tenth of a small fit to make."""
+    draw = _first_draw if isinstance(random_state, Integral) else _first_draw.__wrapped__
+    return draw(random_state)
+
+
+@lru_cache(maxsize=64)
+def _first_draw(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _set_latent(problem: Problem, latent_init: Any) -> None:

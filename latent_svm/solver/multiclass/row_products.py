@@ -21,6 +21,7 @@ from latent_svm.kernels.arrays import Array, Floats, Ints
 from latent_svm.kernels.jit import F
 from latent_svm.solver.multiclass.samples import LINE, TrainingRows
 
+FEW = 4  # classes, whose weights for a sparse feature fit one short vector
 _DOUBLE, _WORD, _INDEX = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 _PREFETCHED = 1024  # entries of a row; the processor foresees the rest
 
@@ -66,8 +67,8 @@ class _Row:
                 for place, score in zip(places, scores, strict=True):
                     code.store(score, code.gep(out, [place]))
             return
-        with code.if_else(code.icmp_signed("<=", classes, _INDEX(4))) as branches:
-            for branch, lanes in zip(branches, (4, LINE), strict=True):
+        with code.if_else(code.icmp_signed("<=", classes, _INDEX(FEW))) as branches:
+            for branch, lanes in zip(branches, (FEW, LINE), strict=True):
                 with branch:
                     self._score_side_by_side(w, out, lanes)
 
@@ -91,8 +92,16 @@ class _Row:
                 self._add_to(self._place(column, feature), value, by)
         self._add_to(self._place(column, self.rows.width), self.rows.intercept, by)
 
+    def add_side_by_side(self, w: Any, amounts: Any) -> None:
+        if self.rows.indices is not None:
+            by, last = self._load(amounts, FEW), self._place(w, self.rows.width)
+            for feature, value in self._entries():
+                self._add_to(self._place(w, feature), self._spread(value, FEW), by)
+            self._add_to(last, self._spread(self.rows.intercept, FEW), by)
+
     def prefetch(self) -> None:
-        for at in self._range(_INDEX(0), self._least(self.length, _INDEX(_PREFETCHED)), LINE):
+        line = LINE if self.values.type.pointee == _DOUBLE else 2 * LINE
+        for at in self._range(_INDEX(0), self._least(self.length, _INDEX(_PREFETCHED)), line):
             self._ask_for(self.code.gep(self.values, [at]))
             if self.rows.indices is not None:
                 self._ask_for(self.code.gep(self.rows.indices, [self.code.add(self.start, at)]))
@@ -259,6 +268,13 @@ def add_row(rows: TrainingRows, i: int, w: Floats, label: int, by: float) -> Non
     """Add `by` times row i to the weights of one class."""
     places, values = _entries(rows, i, label)
     np.add.at(w, places, by * values)
+
+
+@_written_by(_Row.add_side_by_side)
+def add_row_to_all(rows: TrainingRows, i: int, w: Floats, amounts: Floats) -> None:
+    """Add a multiple of sparse row i to each of at most `FEW` classes. Spare amounts must be 0."""
+    for label in range(rows.classes):
+        add_row(rows, i, w, label, amounts[label])
 
 
 @_written_by(_Row.prefetch)

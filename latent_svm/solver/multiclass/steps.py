@@ -24,7 +24,9 @@ from latent_svm.solver.multiclass.passes import (
     review_sweep,
 )
 from latent_svm.solver.multiclass.row_products import (
+    FEW,
     add_row,
+    add_row_to_all,
     prefetch_row,
     prefetch_weights,
     score_all,
@@ -214,7 +216,13 @@ def ascend(
 def _score_list(
     rows: TrainingRows, i: int, w: Floats, entries: Array, at: int, n: int, out: Floats
 ) -> None:
-    """Score row i in the n classes from entry `at` on. `out` needs three spare places."""
+    """Score row i in the n classes from entry `at` on. `out` needs a line of spare places."""
+    if _are_side_by_side(rows):
+        scores = out[FEW:]
+        score_all(rows, i, w, scores)
+        for a in range(n):
+            out[a] = scores[entries[at + a]["label"]]
+        return
     for a in range(0, n, 4):
         k0, k1 = entries[at + a]["label"], entries[at + a + (a + 1 < n)]["label"]
         if n - a <= 2:
@@ -256,12 +264,24 @@ def _step(
         if still >= above or still == 0:
             break
         above = still
-    earned = 0.0
+    earned, together, amounts = 0.0, _are_side_by_side(rows), g[FEW:]
+    for k in range(FEW if together else 0):
+        amounts[k] = 0.0
     for a in range(n):
         entry = entries[at + a]
         new = (g[a] - level if above > 1 else bound) if g[a] > level else 0.0
         change, entry["share"] = new - entry["share"], new
-        if change != 0:
+        earned += change * entry["cost"]
+        if together:
+            amounts[entry["label"]] = -change
+        elif change != 0:
             add_row(rows, i, w, entry["label"], -change)
-            earned += change * entry["cost"]
+    if together:
+        add_row_to_all(rows, i, w, amounts)
     return earned
+
+
+@leaf
+def _are_side_by_side(rows: TrainingRows) -> bool:
+    """Tell whether the rows are sparse and the classes few, so that all are handled at once."""
+    return rows.class_step == 1 and rows.classes <= FEW
