@@ -86,8 +86,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
         all weights, or one for each entry of ``coef_``.
     tol : float or "auto", default="auto"
         The bound on the relative duality gap of the last convex problem. "auto" leaves it to the
-        model: 0.03 for a chain or `Segments` on 10,000 or more tokens with dict features, and
-        otherwise 1e-3.
+        model: 0.03 for a chain or `Segments` with dict features, if its tokens times its states
+        come to 100,000, and otherwise 1e-3.
     latent_tol : float, default=1e-3
         CCCP stops when three rounds together have lowered the objective by less than this share.
     max_iter : int, default=1000

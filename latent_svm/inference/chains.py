@@ -64,12 +64,17 @@ def _list_rises(moves: Floats, rises: Ints) -> int:
     """List the moves that score above 0, and count them. Return -1 if they do not all fit."""
     listed = 0
     for a in range(len(moves)):
-        for b in range(len(moves)):
-            if moves[a, b] > 0:
-                if listed == len(rises):
-                    return -1
-                rises[listed, 0], rises[listed, 1] = a, b
-                listed += 1
+        for start in range(0, len(moves), 64):  # counting vectorises, and most runs have none
+            run, count = range(np.uint64(start), np.uint64(min(start + 64, len(moves)))), 0
+            for b in run:
+                count += moves[a, b] > 0
+            if listed + count > len(rises):
+                return -1
+            if count:
+                for b in run:
+                    if moves[a, b] > 0:
+                        rises[listed, 0], rises[listed, 1] = a, b
+                        listed += 1
     return listed
 
 

@@ -78,6 +78,8 @@ class SentenceRows:
         indices, width = numbers[self.indices[stays]], int(kept.sum())
         return replace(self, indptr=indptr, indices=indices, width=width)
 
+_CORPUS = 100_000  # positions times states; less is quick to solve closely
+
 
 class SequenceModel(PartsModel):
     """A model whose first block has a feature row for each position, arc or pair.
@@ -119,8 +121,8 @@ def learn_features(model: SequenceModel, X: Any) -> None:
 
 def loosened(tol: float, model: SequenceModel, problem: Any) -> float:
     """Allow a wider gap on a corpus of dicts, whose accuracy settles long before the gap shuts."""
-    is_corpus = model.vocabulary_ is not None and problem.packed.first_row[0, -1] >= 10_000
-    return 0.03 if is_corpus else tol
+    scores = problem.packed.first_row[0, -1] * problem.blocks[0].states
+    return 0.03 if model.vocabulary_ is not None and scores >= _CORPUS else tol
 
 
 def row_length(model: SequenceModel) -> int:

@@ -7,12 +7,13 @@ import json
 import time
 
 import numpy as np
+import pycrfsuite
 import pytest
 
 from latent_svm import Chain, LatentSSVM
 from latent_svm.metrics import entity_scores
 from tests.benchmarks import taggers
-from tests.benchmarks.timing import process
+from tests.benchmarks.timing import best_of, process
 
 TRANSITIONS = {"feature.possible_transitions": True}
 CRFSUITE = [
@@ -62,6 +63,36 @@ def test_accuracy_and_speed(spanish):
     assert f1 >= their_f1 - 0.5
     assert seconds <= their_seconds / 2
     assert (mine >= theirs * [2, 1]).all()
+
+
+def quickest_peer(train, dev, f1, folder):
+    """Raise each online learner's iterations until it reaches `f1`, or is no longer the quickest."""
+    trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    reading = timed(lambda: [trainer.append(*pair) for pair in zip(*train, strict=True)])[0]
+    quickest, items = np.inf, [pycrfsuite.ItemSequence(x) for x in dev[0]]
+    for algorithm in ("pa", "ap", "arow"):
+        trainer.select(algorithm)
+        for iterations in (3, 5, 7, 10, 13, 16, 20, 25, 35, 50):
+            trainer.set_params({"max_iterations": iterations} | TRANSITIONS)
+            seconds = reading + timed(trainer.train, f"{folder}/model")[0]
+            with tagger.open(f"{folder}/model"):
+                found = 100 * entity_scores(dev[1], [tagger.tag(x) for x in items]).f1
+            print(f"{algorithm}, {iterations} iterations: F1 {found:.2f} in {seconds:.1f} s")
+            if found >= f1 or seconds >= quickest:
+                quickest = min(quickest, seconds)
+                break
+    return quickest
+
+
+def test_the_quickest_learner_within_half_a_point(spanish, tmp_path):
+    (X, y), dev = spanish
+    taggers.ours(X[:500], y[:500], 1, 1e-3)  # loads the compiled code
+    seconds, tag = best_of(3, lambda: taggers.ours(X, y, 0.3, 0.1), time.process_time)
+    f1 = 100 * entity_scores(dev[1], tag(dev[0])).f1
+    print(f"\nours: F1 {f1:.2f} in {seconds:.2f} s")
+    theirs = quickest_peer((X, y), dev, f1 - 0.5, tmp_path)
+    print(f"CRFsuite takes {theirs / seconds:.1f} times as long")
+    assert theirs >= 3 * seconds
 
 
 def test_peak_memory(data):

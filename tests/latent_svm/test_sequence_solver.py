@@ -89,7 +89,7 @@ def test_threads_do_not_change_the_weights():
 
 
 def test_a_corpus_of_dicts_is_solved_less_closely_by_default():
-    X, y = [[{"word": str(t % 7)} for t in range(100)]] * 100, [np.arange(100) % 3] * 100
+    X, y = [[{"word": str(t % 7)} for t in range(100)]] * 100, [np.arange(100) % 10] * 100
     assert LatentSSVM(Chain(), 0.01).fit(X, y).tol_ == 0.03
     assert LatentSSVM(Chain(), 0.01).fit(X[:9], y[:9]).tol_ == 1e-3
     assert LatentSSVM(Chain(), 0.01, tol=0.005).fit(X, y).duality_gap_ <= 0.005
