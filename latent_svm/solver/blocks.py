@@ -43,11 +43,13 @@ def find_atoms(
     n, count = len(first) - 1, len(row)
     slot, first_atom = np.empty(count, np.int32), np.zeros(n + 1, np.int64)
     start, stop = np.empty(count, np.int64), np.empty(count, np.int64)
-    terms = first_term[first]
-    place, link = np.empty(count, np.int32), np.empty((terms[1:] - terms[:-1]).max(), np.int64)
+    terms = np.empty(n + 1, np.int64)
+    for i in range(n + 1):
+        terms[i] = first_term[first[i]]
+    place, link = np.empty(count, np.int32), np.empty(longest(terms), np.int64)
     source = np.empty(count, np.int32)
-    head = np.full(len(indptr) - 1, -1)  # with `link`, a list of the sample's terms for each row
-    owner = np.full(column.max() + 1 if count else 0, -1)  # by column: its latest atom
+    head = _unset(len(indptr) - 1)  # with `link`, a list of the sample's terms for each row
+    owner = _unset(_count_columns(column))  # by column: its latest atom
     used = 0
     for i in range(n):
         base = used
@@ -68,10 +70,35 @@ def find_atoms(
     return slot, first_atom, start[:used], stop[:used], place[:used], source[:used]
 
 
+@leaf
+def longest(offsets: Ints) -> int:
+    """Return the length of the longest group. NumPy's functions take far longer to compile."""
+    most = 0
+    for i in range(1, len(offsets)):
+        most = max(most, offsets[i] - offsets[i - 1])
+    return most
+
+
+@leaf
+def _count_columns(column: Array) -> int:
+    count = 0
+    for t in range(len(column)):
+        count = max(count, column[t] + 1)
+    return count
+
+
+@kernel
+def _unset(count: int) -> Ints:
+    places = np.empty(count, np.int64)
+    for j in range(count):
+        places[j] = -1
+    return places
+
+
 @kernel
 def atom_buffer(b: ConstraintBlocks) -> Floats:
     """Allocate a number for each atom of any one sample, and room for `score_atoms` to overrun."""
-    return np.zeros((b.first_atom[1:] - b.first_atom[:-1]).max() + 4)
+    return np.zeros(longest(b.first_atom) + 4)
 
 
 @leaf
@@ -239,10 +266,7 @@ def fill_gram(b: ConstraintBlocks, old: ConstraintBlocks, source: Ints, zeros: F
     as the weights.
     """
     amounts, products = atom_buffer(b), atom_buffer(b)
-    head, link = (
-        np.full(b.column.max() + 1 if len(b.column) else 0, -1),
-        np.empty(len(amounts), np.int64),
-    )
+    head, link = _unset(_count_columns(b.column)), np.empty(len(amounts), np.int64)
     _fill_gram(b, old, source, zeros, amounts, products, head, link)
 
 

@@ -17,6 +17,7 @@ from latent_svm.solver.blocks import (
     add_atoms,
     atom_buffer,
     combine,
+    longest,
     prefetch_visits,
     score_atoms,
     spread,
@@ -49,19 +50,22 @@ def _ascend(
     seed: int,
 ) -> float:
     """Take the sweeps, and return the work done."""
-    visits, entries = 0, (b.stop - b.start).sum() + len(b.row) * b.dense.values.shape[1] // 8
-    sizes = b.first[1:] - b.first[:-1]
-    order = np.flatnonzero((sizes > 0) & (bounds > 0))
-    amounts = atom_buffer(b)
-    scratch = (np.empty(sizes.max()), np.empty(sizes.max()), atom_buffer(b), amounts)
-    active, settled = len(order), np.inf
+    visits, entries = 0, len(b.row) * b.dense.values.shape[1] // 8
+    for a in range(len(b.start)):
+        entries += b.stop[a] - b.start[a]
+    order, active = np.empty(len(bounds), np.int64), 0
+    for i in range(len(bounds)):
+        order[active] = i
+        active += b.first[i + 1] > b.first[i] and bounds[i] > 0
+    order, settled, most, amounts = order[:active], np.inf, longest(b.first), atom_buffer(b)
+    scratch = (np.empty(most), np.empty(most), atom_buffer(b), amounts)
     run = 16 if len(w) < LONG <= len(order) * 32 else 1  # neighbours in memory are cheaper to visit
     # Momentum costs a few passes over w. That pays where w is short, which is also where samples
     # overlap most and plain sweeps crawl.
     momentum = sweeps > 2 and 2 * len(w) < entries
     last_alpha, last_w = (b.alpha.copy(), w.copy()) if momentum else (b.alpha, w)
     if momentum:
-        last_w[: len(rest)] += rest
+        _take_back(last_w, rest)
     last_value, streak, extrapolated = -np.inf, 0, False
     for sweep in range(1, sweeps + 1):
         seed, visited = shuffle(order, active, run, seed), active
@@ -74,7 +78,7 @@ def _ascend(
             value = inner(b.alpha, b.cost) - 0.5 * inner(w, w)
             streak = streak + 1 if value > last_value else 0
             beta = min(_MOST_MOMENTUM, streak / (streak + 1))
-            w[: len(rest)] += rest
+            _take_back(w, rest)
             _extrapolate(b, bounds, w, order[:visited], active, beta, last_alpha, last_w, amounts)
             rest[:] = 0.0
             shrink(penalty, w, rest)
@@ -83,6 +87,12 @@ def _ascend(
         combine(b, w)
         shrink_anew(penalty, w, rest)
     return float(visits * (100 + entries / max(len(order), 1)))
+
+
+@leaf
+def _take_back(w: Floats, rest: Floats) -> None:
+    for j in range(len(rest)):
+        w[j] += rest[j]
 
 
 @leaf

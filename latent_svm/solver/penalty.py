@@ -47,8 +47,8 @@ def shrink(penalty: Penalty, w: Floats, rest: Floats) -> None:
 @kernel
 def shrink_anew(penalty: Penalty, w: Floats, rest: Floats) -> None:
     """Split w as `shrink` does, when it holds sum alpha d."""
-    rest[:] = 0.0
-    rest[: len(penalty.origin)] = penalty.origin
+    for j in range(len(rest)):
+        rest[j] = penalty.origin[j] if j < len(penalty.origin) else 0.0
     shrink(penalty, w, rest)
 
 

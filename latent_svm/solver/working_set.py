@@ -222,8 +222,9 @@ def _regroup(first: Ints, keep: Mask, samples: Ints) -> tuple[Ints, Ints, Ints]:
         for c in range(first[i], first[i + 1]):
             offsets[i + 1] += keep[c]
     source = np.empty(offsets[n], np.int64)
-    free = offsets[:n].copy()
+    free = np.empty(n, np.int64)
     for i in range(n):
+        free[i] = offsets[i]
         for c in range(first[i], first[i + 1]):
             if keep[c]:
                 source[free[i]] = c
@@ -232,5 +233,7 @@ def _regroup(first: Ints, keep: Mask, samples: Ints) -> tuple[Ints, Ints, Ints]:
         source[free[i]] = len(keep) + j
         free[i] += 1
     first_product = np.zeros(n + 1, np.int64)
-    first_product[1:] = np.cumsum((offsets[1:] - offsets[:-1]) ** 2)
+    for i in range(n):
+        size = offsets[i + 1] - offsets[i]
+        first_product[i + 1] = first_product[i] + size * size
     return offsets, source, first_product
