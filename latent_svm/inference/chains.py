@@ -116,15 +116,6 @@ def forbid_steps(scores: Floats, moves: Floats, allowed: Array) -> Floats:
 
 
 @kernel
-def max_marginals(scores: Floats, moves: Floats) -> Floats:
-    """Score the best path through each state at each position. The arguments are left unchanged."""
-    from_start, to_end = scores.copy(), scores[::-1].copy()
-    forward(from_start, moves)
-    forward(to_end, moves.T.copy())
-    return np.where(scores > -np.inf, from_start + to_end[::-1] - scores, -np.inf)
-
-
-@kernel
 def path_shares(scores: Floats, moves: Floats, by_state: Floats, by_move: Floats) -> float:
     """Add the probability of each state at each position, and each move's expected count.
 

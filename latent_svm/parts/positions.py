@@ -78,6 +78,7 @@ class SentenceRows:
         indices, width = numbers[self.indices[stays]], int(kept.sum())
         return replace(self, indptr=indptr, indices=indices, width=width)
 
+
 _CORPUS = 100_000  # positions times states; less is quick to solve closely
 
 

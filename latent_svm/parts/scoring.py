@@ -6,7 +6,7 @@ import numpy as np
 
 from latent_svm.inputs.rows import score_row
 from latent_svm.kernels.arrays import Array, Floats, Ints, Mask
-from latent_svm.kernels.jit import kernel, leaf
+from latent_svm.kernels.jit import leaf
 from latent_svm.parts.packing import (
     COLUMNS,
     DENSE,
@@ -41,14 +41,6 @@ def restricted(labels: Array, allowed: Mask) -> Guide:
     return Guide(
         labels.astype(np.int32, copy=False), np.empty(0), np.where(allowed, 0.0, -1.0), True
     )
-
-
-@kernel
-def score_first_block(p: PackedParts, w: Floats, i: int) -> Floats:
-    """Return the scores of sample i's rows in the first block, a row each."""
-    out = np.empty((p.first_row[0, i + 1] - p.first_row[0, i], p.blocks[0, COLUMNS]))
-    _score_rows(p, w, 0, i, out.ravel(), 0)
-    return out
 
 
 @leaf

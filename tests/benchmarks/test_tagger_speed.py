@@ -92,7 +92,7 @@ def test_the_quickest_learner_within_half_a_point(spanish, tmp_path):
     print(f"\nours: F1 {f1:.2f} in {seconds:.2f} s")
     theirs = quickest_peer((X, y), dev, f1 - 0.5, tmp_path)
     print(f"CRFsuite takes {theirs / seconds:.1f} times as long")
-    assert theirs >= 3 * seconds
+    assert theirs >= 4 * seconds
 
 
 def test_peak_memory(data):
@@ -101,7 +101,7 @@ def test_peak_memory(data):
 
     peer = {"algorithm": "pa", "max_iterations": 2}  # more iterations need no more memory
     mine, alone = peak("ours", {"C": 0.3, "tol": 0.1}), peak("crfsuite", peer)
-    beside = peak("crfsuite", peer, "latent_svm")
+    beside = peak("crfsuite", peer, "latent_svm.estimator")
     print(f"\nours {mine:.0f} MB; CRFsuite {alone:.0f} MB, or {beside:.0f} MB with our imports")
     assert mine <= 1.25 * beside
 
