@@ -66,7 +66,7 @@ def test_accuracy_and_speed(spanish):
 
 
 def quickest_peer(train, dev, f1, folder):
-    """Raise each online learner's iterations until it reaches `f1`, or is no longer the quickest."""
+    """Raise each online learner's iterations until it reaches `f1`, or is not the quickest."""
     trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     reading = timed(lambda: [trainer.append(*pair) for pair in zip(*train, strict=True)])[0]
     quickest, items = np.inf, [pycrfsuite.ItemSequence(x) for x in dev[0]]
