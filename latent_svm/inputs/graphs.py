@@ -160,7 +160,7 @@ def _read_edges(given: Any, n: int, name: str, words: GraphWords) -> Ints:
             f"{edge.capitalize()} {e} of {name} names {node} {edges[e, end]}, but there are {n} "
             f"{node}s, numbered from 0.{hint}"
         )
-    return np.ascontiguousarray(edges)
+    return edges if edges.flags.carray else edges.copy()  # kernels are compiled for this kind
 
 
 def feature_places(x: Any) -> tuple[int, ...]:

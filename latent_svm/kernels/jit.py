@@ -70,6 +70,11 @@ def inner(a: Floats, b: Floats) -> float:
     return total
 
 
+def kernels_are_kept() -> bool:
+    """Tell whether there is a folder in which compiled kernels outlast this process."""
+    return isinstance(inner, Kernel) and inner.stats.cache_path is not None
+
+
 def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: int = 64) -> None:
     """Call `work(start, stop)` on ranges that cover `range(n)`, each of at least `grain` items.
 

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from lsvm.commands import options
 from lsvm.outputs import show
+from qa_data import InputError
 from qa_data.runtime import showing_progress, track
 
 _MOST_PROCESSES = 4  # more would mostly compile the solver side by side, at 500 MB each
@@ -18,8 +19,11 @@ def compile_kernels(as_json: options.Json = False) -> None:
     """Compile the code of every built-in model now, and not on its first use."""
     import joblib
 
+    from latent_svm.kernels import kernels_are_kept
     from lsvm.rehearsals import rehearsals
 
+    if not kernels_are_kept():
+        raise InputError("Compiled code cannot be kept; set NUMBA_CACHE_DIR to a writable folder.")
     began, runs, compiled = time.perf_counter(), rehearsals(), []
     count, context = min(joblib.cpu_count(), _MOST_PROCESSES), multiprocessing.get_context("spawn")
     leave_at_ctrl_c = (signal.SIGINT, signal.SIG_DFL)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+from numba.core.caching import NullCache
 
 from latent_svm.kernels.jit import inner
 from tests.lsvm.unrehearsed import ROOT
@@ -26,3 +27,8 @@ def test_what_the_command_compiles_is_kept(lsvm, tmp_path, monkeypatch):
     monkeypatch.setattr("lsvm.rehearsals.rehearsals", lambda: [multiply])
     assert lsvm("compile")["compiled"] == ["latent_svm.kernels.jit.inner"]
     assert lsvm("compile")["compiled"] == []
+
+
+def test_it_refuses_to_compile_what_cannot_be_kept(refused, monkeypatch):
+    monkeypatch.setattr(inner, "_cache", NullCache())
+    assert "NUMBA_CACHE_DIR" in refused("compile")
