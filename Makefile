@@ -2,21 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+SOURCES := $(shell find alignment latent_svm lsvm neural -name "*.py")
 
 .PHONY: demo install test lint docs bench gpu-check check-install check-lowest always
 
 demo: $(VENV)/.base
 	$(BIN)/lsvm demo
 
-# Compiling takes seconds when no kernel has changed.
-install: $(VENV)/.everything
-	$(BIN)/lsvm compile
+install: $(VENV)/.compiled
 
 test: install
 	bash scripts/install_browser.sh $(VENV)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-lint: install
+lint: $(VENV)/.everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -59,3 +58,7 @@ $(VENV)/.everything: setup.cfg constraints.txt scripts/install_language_data.sh 
 	$(BIN)/lsvm fetch vectors
 	$(BIN)/lsvm fetch cross-encoder
 	touch $(VENV)/.base $@
+
+$(VENV)/.compiled: $(VENV)/.everything $(SOURCES)
+	$(BIN)/lsvm compile
+	touch $@
