@@ -55,8 +55,9 @@ def test_nine_hundred_tags(spanish):
     }
     seconds = {name: best_of(1, work, time.process_time)[0] for name, work in works.items()}
     print("\n" + "; ".join(f"{name}: {value:.1f} s" for name, value in seconds.items()))
-    *ours, theirs = seconds.values()
-    assert max(ours) <= theirs
+    chain, tagger, theirs = seconds.values()
+    assert chain <= theirs
+    assert tagger <= 2 * theirs  # it fits up to four times, to choose C
 
 
 @pytest.mark.parametrize("model", [Chain(), Segments()], ids=["chain", "segments"])

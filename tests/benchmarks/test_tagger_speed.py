@@ -103,7 +103,7 @@ def test_peak_memory(data):
     mine, alone = peak("ours", {"C": 0.3, "tol": 0.1}), peak("crfsuite", peer)
     beside = peak("crfsuite", peer, "latent_svm.estimator")
     print(f"\nours {mine:.0f} MB; CRFsuite {alone:.0f} MB, or {beside:.0f} MB with our imports")
-    assert mine <= 1.25 * beside
+    assert mine <= 1.05 * beside
 
 
 def test_half_of_the_tags_and_confidence(spanish):
