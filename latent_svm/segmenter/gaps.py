@@ -13,6 +13,7 @@ from latent_svm.segmenter.lexicon import Span
 from latent_svm.segmenter.rules import SENTENCE, WORD, Atoms, shape_of, spelling_of
 
 Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace the rules' own
+Name = tuple[int, str, str]  # a gap, its kind and its case
 
 _FEWEST_CASES = 5  # that put a whole kind in doubt
 _LEAST_SHARE = 0.005  # of the gaps of a kind or a case; rarer failures are taken for noise
@@ -38,7 +39,7 @@ class Gaps:
             self._starts[start] = self._ends[end] = length
             self._crosses[start + 1 : end] = [length] * (end - start - 1)
 
-    def names(self) -> Iterator[tuple[int, str, str]]:
+    def names(self) -> Iterator[Name]:
         """Yield each gap after the first, with its kind and its case."""
         words, shapes, spaces = self._words, self._shapes, self._spaces
         for k in range(1, len(self.cuts)):
@@ -59,11 +60,6 @@ class Gaps:
             opens = after == "." and self.cuts[k] == SENTENCE and self._shapes[k] == "Xx"
             if opens and self._starts[k] and is_doubted("xx", word) and not is_doubted("Xx", word):
                 self._shapes[k] = "xx"
-
-    def in_doubt(self, doubts: Doubts) -> dict[int, str]:
-        """Give the gaps that are in doubt, each with the cuts that may replace the rules' own."""
-        found = ((k, doubts.get(kind, "") + doubts.get(case, "")) for k, kind, case in self.names())
-        return {k: cuts for k, cuts in found if cuts}
 
     def runs(self, gaps: Iterable[int]) -> list[list[int]]:
         """Group neighbouring gaps, which are decided together.
@@ -117,13 +113,23 @@ class Gaps:
         ]
 
 
-def find_doubts(gaps: Gaps, true_cuts: Sequence[str]) -> dict[str, str]:
-    """Compare the rules with the true cuts of a passage."""
-    names = list(gaps.names())
+def in_doubt(names: Iterable[Name], doubts: Doubts) -> dict[int, str]:
+    """Give the gaps that are in doubt, each with the cuts that may replace the rules' own."""
+    return {
+        k: doubts.get(kind, "") + doubts.get(case, "")
+        for k, kind, case in names
+        if doubts.get(kind) or doubts.get(case)
+    }
+
+
+def find_doubts(
+    names: Sequence[Name], cuts: Sequence[str], true_cuts: Sequence[str]
+) -> dict[str, str]:
+    """Compare the rules' cuts with the true cuts of a passage."""
     seen = Counter(name for _, kind, case in names for name in (kind, case))
     failures: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for k, kind, case in names:
-        if true_cuts[k] != gaps.cuts[k]:
+        if true_cuts[k] != cuts[k]:
             failures[kind, true_cuts[k]][case] += 1
     doubts: dict[str, str] = {}
     for (kind, cut), cases in failures.items():

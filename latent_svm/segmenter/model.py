@@ -12,7 +12,7 @@ from latent_svm.io.conllu import Token
 from latent_svm.io.estimators import pack_estimator, unpack_estimator
 from latent_svm.io.model_folders import SavedModel, State, need
 from latent_svm.models.chain.model import Chain
-from latent_svm.segmenter.gaps import Gaps, find_doubts
+from latent_svm.segmenter.gaps import Gaps, find_doubts, in_doubt
 from latent_svm.segmenter.lexicon import Lexicon, learn_lexicon
 from latent_svm.segmenter.multiwords import Multiwords
 from latent_svm.segmenter.rules import JOIN, SENTENCE, STOP, WORD, Atoms, atoms_of, passages
@@ -52,9 +52,10 @@ class Segmenter:
         atoms, true_cuts, tokens = _as_text(written)
         lexicon, known = learn_lexicon(atoms, true_cuts)
         gaps = Gaps(atoms, known)
-        doubts, svm = find_doubts(gaps, true_cuts), None
+        names = list(gaps.names())
+        doubts, svm = find_doubts(names, gaps.cuts, true_cuts), None
         if doubts:
-            runs = gaps.runs(gaps.in_doubt(doubts))
+            runs = gaps.runs(in_doubt(names, doubts))
             X = [[gaps.features(k) for k in run] for run in runs]
             y = [[true_cuts[k] for k in run] for run in runs]
             for cut in (JOIN, WORD, SENTENCE):  # so that each is a label, with the rules behind it
@@ -87,7 +88,7 @@ class Segmenter:
             return atoms.cuts
         gaps, cuts = Gaps(atoms, self.lexicon.find(atoms)), list(atoms.cuts)
         gaps.lower_abbreviations(self.doubts)
-        allowed = gaps.in_doubt(self.doubts)
+        allowed = in_doubt(gaps.names(), self.doubts)
         runs = gaps.runs(allowed)
         for first in range(0, len(runs), _BATCH):
             batch = runs[first : first + _BATCH]

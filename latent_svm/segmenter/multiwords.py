@@ -26,7 +26,9 @@ class Multiwords:
     @classmethod
     def learned(cls, tokens: Iterable[Token]) -> Self:
         """Take each form's commonest reading, and the endings on which most forms agree."""
-        counts = Counter((t.form.lower(), tuple(map(str.lower, t.words))) for t in tokens)
+        counts = Counter[tuple[str, tuple[str, ...]]]()
+        for token, count in Counter(tokens).items():
+            counts[token.form.lower(), tuple(map(str.lower, token.words))] += count
         readings = {form: words for (form, words), _ in reversed(counts.most_common())}
         several = {form: list(words) for form, words in readings.items() if len(words) > 1}
         votes: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)

@@ -128,7 +128,12 @@ def _fit_chain(
 
     svm = svm_for(tagger, encoding.chain(y, learned), C)
     fit = fit_best_c(svm, C, TuningData(X, y, dev, score, _keys(labelled)), hooks)
-    on_dev = np.nan if dev is None else score(fit.svm, None)
+    if dev is None:
+        on_dev = np.nan
+    elif fit.tuning and not fit.curriculum:  # the search has scored this very fit
+        on_dev = max(fit.tuning.scores)
+    else:
+        on_dev = score(fit.svm, None)
     if fit.svm.C in judged:
         curve = Deferred(job=partial(fitted_curve, *judged[fit.svm.C]))
     else:
