@@ -62,6 +62,8 @@ def release():
         packed = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
+    # The release guessed a file's encoding with a library that we no longer install.
+    (folder / "chardet.py").write_text('def detect(*_, **__):\n    return {"encoding": "utf-8"}\n')
     return folder
 
 
