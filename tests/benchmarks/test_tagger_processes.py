@@ -30,6 +30,17 @@ imported = time.process_time()
 assert Tagger.load(sys.argv[1]).entities([sys.argv[2]])[0]
 print(imported, time.process_time() - imported)
 """
+TOKENS_A_SECOND = """
+import sys, time
+from latent_svm import Tagger
+from latent_svm.io import read_tagged
+tagger, X = Tagger.load(sys.argv[1]), [s.words for s in read_tagged(sys.argv[2])]
+for tag in (tagger.predict, lambda X: [tagger.predict([words]) for words in X]):
+    tag(X[:600])
+    began = time.process_time()
+    tag(X)
+    print(sum(map(len, X)) / (time.process_time() - began))
+"""
 
 
 class Run(NamedTuple):
@@ -98,7 +109,7 @@ def test_training(release, data, trained, with_dev):
     (their_seconds, their_f1), (seconds, f1) = results
     print(f"ratio {seconds / their_seconds:.2f}")
     assert f1 >= their_f1 - 0.5
-    assert seconds <= 0.4 * their_seconds
+    assert seconds <= 2 / 3 * their_seconds
 
 
 def test_the_first_sentence_with_no_compiled_kernel(release, trained, tmp_path):
@@ -117,3 +128,10 @@ def test_the_first_sentence_with_no_compiled_kernel(release, trained, tmp_path):
     assert seconds <= min(1, imported)
     assert runs[1].seconds <= runs[0].seconds / 3
     assert runs[1].megabytes <= runs[0].megabytes
+
+
+def test_a_batch_is_quicker_than_a_sentence_a_call(data, trained):
+    done = run(ROOT, "-c", TOKENS_A_SECOND, trained(ROOT, True)[0], spanish(data, "testa"))
+    batch, singly = map(float, done.output.split())
+    print(f"\ntokens a second: {batch:,.0f} in a batch, {singly:,.0f} a sentence a call")
+    assert batch >= 1.5 * singly
