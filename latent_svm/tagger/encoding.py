@@ -35,7 +35,7 @@ Tags = Sequence[Sequence[Any]]  # for each sentence its tags, with None for a mi
 
 _MOST_TAGS = 1000
 _MOST_WEIGHTS = 40_000_000  # of a full table; beyond it, only the pairs seen in training get one
-_BATCH = 500  # sentences whose features are held at once
+_BATCH = 500  # sentences whose dicts are held at once
 _FEWEST_FOR_TABLE = 150  # tokens, below which it is quicker to make a dict for each
 _VECTOR = "vector"  # the key of an encoder's vector among a word's features
 _BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
@@ -319,8 +319,9 @@ class TrainedChain:
         return tagged
 
     def _inputs(self, sentences: Sequence[Columns], cached: bool) -> Iterator[Any]:
-        for start in range(0, len(sentences), _BATCH):
-            batch = sentences[start : start + _BATCH]
+        size = _BATCH if self.vectors else 4 * _BATCH  # a table is small, and gains by its size
+        for start in range(0, len(sentences), size):
+            batch = sentences[start : start + size]
             if not self.vectors and sum(len(words) for words, *_ in batch) >= _FEWEST_FOR_TABLE:
                 yield TagEncoding(self.svm.model_.vocabulary_, self.columns, None).inputs(batch)
                 continue

@@ -201,7 +201,7 @@ def _next_item(items: int, known: Array, out: Array, at: int) -> bool:
     kind = _address_at(items + _TYPE_FIELD)
     if kind == known[_DICT]:
         position, step = np.intp(out.ctypes.data) + at * out.itemsize, out.itemsize
-        return _dict_next(items, position, position + step, position + 2 * step) != 0
+        return bool(_dict_next(items, position, position + step, position + 2 * step))
     if out[at] == _list_size(items):
         return False
     is_flat = kind == known[_FLAT]
