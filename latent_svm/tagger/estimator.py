@@ -245,7 +245,7 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
 
         def adopt(svm: LatentSSVM) -> None:
             if dev is None:
-                curve = curve_by_refitting(svm, X, y, sentences)
+                curve = curve_by_refitting(svm, X, y, sentences, by_learner=True)
             else:
                 curve = Deferred(
                     job=partial(fitted_curve, copy.copy(svm), *inputs["dev"], is_dev=True)

@@ -143,11 +143,12 @@ def _fit_chain(
 
 
 def curve_by_refitting(
-    svm: LatentSSVM, X: Any, y: Tags, labelled: Sequence[Columns]
+    svm: LatentSSVM, X: Any, y: Tags, labelled: Sequence[Columns], by_learner: bool = False
 ) -> Deferred[Floats]:
     """Calibrate by one more fit, with a tenth of the `labelled` sentences held out.
 
-    They are the first of X. If they are too few for that, the curve is the standard one.
+    They are the first of X. If they are too few for that, the curve is the standard one. A chain
+    that a learner trained is calibrated `by_learner`, since a rough fit's leads depend on its way.
     """
 
     def refit() -> Floats:
@@ -156,7 +157,11 @@ def curve_by_refitting(
             return STANDARD_CURVE
         rows, weights = np.flatnonzero(held_out_by(keys)), np.ones(len(y))
         weights[rows] = 0
-        fitted = copy.copy(svm).set_params(warm_start=False).fit(X, y, weights)
+        fitted = copy.copy(svm).set_params(warm_start=False)
+        if by_learner:
+            fitted.learner(X, y).converge(weights)
+        else:
+            fitted.fit(X, y, weights)
         return fitted_curve(fitted, _take(X, rows), [y[i] for i in rows.tolist()], is_dev=False)
 
     return Deferred(job=refit)
