@@ -76,11 +76,10 @@ def test_rows_of_any_length_are_scored_as_numpy_does(k, form, dtype):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("offset", [0, 100])
-@pytest.mark.parametrize("k", [2, 3])
-def test_sweeps_over_a_rounded_copy_leave_the_certificate_exact(k, offset, monkeypatch):
+def test_sweeps_over_a_rounded_copy_leave_the_certificate_exact(offset, monkeypatch):
     monkeypatch.setattr("latent_svm.solver.multiclass.samples._COPIED", range(10**6))
-    rng, y, cost = np.random.default_rng(k), np.arange(200) % k, 1 - np.eye(k)
-    X = rng.normal(size=(k, 20))[y] / 3 + rng.normal(size=(200, 20)) + offset
+    rng, y, cost = np.random.default_rng(2), np.arange(200) % 2, 1 - np.eye(2)
+    X = rng.normal(size=(2, 20))[y] / 3 + rng.normal(size=(200, 20)) + offset
     best = optimum(X, y, 0.1, cost)
     for tol in (1e-2, 1e-7):
         svm = LatentSSVM(Multiclass(fit_intercept=False), 0.1, tol=tol, random_state=0).fit(X, y)

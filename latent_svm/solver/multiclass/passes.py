@@ -2,7 +2,7 @@
 
 Each step jolts w, and the objective feels that far more than the dual does. So if w is short, the
 search is made at a running mean of the last weights, which certifies the gap much sooner.
-Sweeps may read a rounded copy of X. Both bounds of each pass still come from X itself.
+For two classes, sweeps may read a rounded copy of X. The certificate still comes from X itself.
 """
 
 import math
@@ -36,6 +36,7 @@ _AIM = 0.05  # sweeps stop at this share of the last search's gap
 _SAFETY = 0.8  # or at this share of `tol`
 _MEAN_EVERY = 48  # the running mean is renewed once the visits have read so many times w's length
 _OVERSHOOT = 1.5  # a warm start may lie so many times as far out as the dual's peak
+_OUTDATED = 4  # if a search finds so many times the gap of the sweeps, the mean starts again
 _ROUNDS_ON_COPY = 6  # of sweeps and a search, in one pass
 _STALLED = 0.7  # if a pass leaves this share of the gap, the copy's rounding may be the cause
 
@@ -72,7 +73,7 @@ class Pace(NamedTuple):
 
 
 class MatrixDual(DualState):
-    """The dual state of a `MatrixProblem` under the plain penalty. It holds no copy of X or w."""
+    """The dual state of a `MatrixProblem` under the plain penalty. X is read where it lies."""
 
     penalty = Penalty()
     too_coarse = False
@@ -197,7 +198,9 @@ class MatrixDual(DualState):
     def _sweep(self, tol: float, rng: np.random.Generator) -> None:
         n = len(self.bounds)
         goals = _SAFETY * tol / self._caution, _AIM * self._gap / self._caution
-        limits, window = (n, _MOST_SWEEPS * n), 2.0 if self._work else 0.25
+        limits, window = (n, _MOST_SWEEPS * n), 2.0
+        if self._gap > _OUTDATED * self._met:
+            self._weights.mean[:], window = self._weights.now, 0.25
         pace = Pace(*goals, *limits, self._mean_every, self.run, new_seed(rng), window)
         self._earned, visits, self._met = self.ascend(self._weights, pace, self._earned)
         self._work += visits * (150 + 3 * len(self.rows.values) / n)

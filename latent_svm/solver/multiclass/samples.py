@@ -80,9 +80,9 @@ def as_table(rows: TrainingRows, w: Floats) -> Floats:
 def with_rough_copy(rows: TrainingRows) -> tuple[TrainingRows, Floats]:
     """Return the rows that sweeps should read, and their squared lengths, which must be finite.
 
-    Sweeps wait on memory, so they read a copy in 32 bits if X is large enough for that to pay.
+    With one weight vector, sweeps wait on memory. They then read a copy in 32 bits if that pays.
     """
-    wide = rows.indices is None and rows.values.dtype == np.float64
+    wide = rows.classes == 1 and rows.indices is None and rows.values.dtype == np.float64
     if wide and len(rows.values) in _COPIED and not _is_mapped(rows.values):
         with np.errstate(all="ignore"):
             copy = rows._replace(values=_read_only(rows.values, np.float32))

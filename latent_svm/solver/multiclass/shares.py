@@ -76,12 +76,12 @@ class MulticlassDual(MatrixDual):
         order = self.samples.copy()  # in a warm start, all must answer to those that have changed
         shuffle(order, len(order), self.run, new_seed(rng))
         self._make_room()
-        return self._search(self.swept, w, order, np.empty(0))
+        return self._search(self.rows, w, order, np.empty(0))
 
     def ascend(self, weights: Weights, pace: Pace, earned: float) -> tuple[float, int, float]:
         order, g = np.flatnonzero(self._lists["length"] > 1), np.empty(self.rows.classes + LINE)
         earned, visits, gap, self._margin = ascend(
-            self.swept, self._lists, self._entries, weights, order, g, pace, earned
+            self.rows, self._lists, self._entries, weights, order, g, pace, earned
         )
         return earned, visits, gap
 
