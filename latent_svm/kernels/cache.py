@@ -21,7 +21,8 @@ from numba import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
 
-_LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy")  # numba supplies their machine code
+# numba supplies what a kernel can use of these.
+_LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
 _NOTICE = (
     "Compiling for this machine, which takes some seconds. This happens once for each kind of "
     "model; `lsvm compile` does them all."

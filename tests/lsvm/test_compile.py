@@ -15,7 +15,7 @@ def test_the_rehearsals_miss_no_kernel_and_no_type():
     command = [sys.executable, "-m", "tests.lsvm.unrehearsed"]
     found = json.loads(subprocess.check_output(command, cwd=ROOT))
     assert found.pop("kernels") > 150
-    assert found == {"unreached": [], "anew": []}
+    assert found == {"unreached": [], "anew": [], "unkept": []}
 
 
 def multiply():

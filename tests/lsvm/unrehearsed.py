@@ -1,4 +1,4 @@
-"""Print the kernels that the rehearsals never reach, and those that other uses compile anew.
+"""Print the kernels that the rehearsals never reach, that other uses compile, or that are not kept.
 
 It counts what this process has loaded, so a cache that other tests have filled hides nothing.
 """
@@ -19,7 +19,7 @@ import latent_svm
 import qa_lab
 from latent_svm import LatentSSVM, Multiclass, Parser, Tagger, decoders
 from latent_svm.io import read_conll
-from latent_svm.kernels import always_compiled
+from latent_svm.kernels import always_compiled, cache
 from latent_svm.kernels.compiler import Kernel
 from lsvm.rehearsals import rehearsals
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
@@ -112,4 +112,7 @@ if __name__ == "__main__":
         other_uses()
     unreached = kernels - set(reached({kernel for kernel, _ in rehearsed}))
     anew = [f"{kernel.__qualname__}{types}" for kernel, types in loaded(kernels) - rehearsed]
-    print(json.dumps({"kernels": len(kernels), "unreached": names(unreached), "anew": anew}))
+    # A checksum that holds an address is another in each process, which then compiles again.
+    unkept = [k for k in kernels if " at 0x" in repr([*cache._describe(k, (), {})])]
+    faults = {"unreached": names(unreached), "anew": anew, "unkept": names(unkept)}
+    print(json.dumps({"kernels": len(kernels)} | faults))
