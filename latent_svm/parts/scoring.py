@@ -6,7 +6,7 @@ import numpy as np
 
 from latent_svm.inputs.rows import score_row
 from latent_svm.kernels.arrays import Array, Floats, Ints, Mask
-from latent_svm.kernels.jit import leaf
+from latent_svm.kernels.jit import leaf, prefetch
 from latent_svm.parts.packing import (
     COLUMNS,
     DENSE,
@@ -18,6 +18,8 @@ from latent_svm.parts.packing import (
     PackedParts,
 )
 from latent_svm.solver.terms import DenseColumns
+
+_UNCACHED = 2**21  # weights; more than this are mostly read from the main memory
 
 
 class Guide(NamedTuple):
@@ -101,6 +103,10 @@ def _score_rows(p: PackedParts, w: Floats, b: int, i: int, out: Floats, at: int)
                 total += p.values[j] * w[base + p.indices[j] * step]
             out[at] = total
         elif p.blocks[b, KIND] == DENSE:
+            if len(w) > _UNCACHED and r + 2 < len(p.indptr):  # ask for the next row's weights
+                for j in range(p.indptr[r + 1], p.indptr[r + 2]):
+                    for c in range(0, min(columns + 7, 32), 8):
+                        prefetch(w, first + np.int64(p.indices[j]) * stride + min(c, columns - 1))
             score_row(p.indptr, p.indices, p.values, r, w, first, stride, columns, out, at)
         else:
             for c in range(columns):

@@ -197,9 +197,13 @@ def _prefetch_visits(s: Sequences, d: Detours, order: Ints, j: int, w: Floats) -
         for entry in range(s.indptr[t], s.indptr[t + 1] + 16, 8):
             prefetch(s.indices, entry)
             prefetch(s.values, entry)
-        t = d.begin[d.first[order[j + 1]]]
-        for entry in range(s.indptr[t], s.indptr[t + 1]):
-            prefetch(w, np.int64(s.indices[entry]) * len(s.closes) + d.states[t, 0])
+        p = d.first[order[j + 1]]
+        for u in range(_length(d, p)):
+            t = d.begin[p] + u
+            true, rival = d.states[t, 0], d.states[d.first_state[p] + u, 0]
+            for entry in range(s.indptr[t], s.indptr[t + (true != rival)]):
+                prefetch(w, np.int64(s.indices[entry]) * len(s.closes) + true)
+                prefetch(w, np.int64(s.indices[entry]) * len(s.closes) + rival)
 
 
 @leaf
@@ -345,6 +349,17 @@ def _write_difference(
                 x.weights[used], x.amounts[used] = s.first_weight[b] + d.states[row, b], sign
                 used += 1
     return used
+
+
+@leaf
+def move_towards(start: Floats, end: Floats, share: float, out: Floats) -> tuple[float, float]:
+    """Write the point that is this share of the way. Return the penalties of it and of `end`."""
+    at_out, at_end = 0.0, 0.0
+    for j in range(len(out)):
+        weight = end[j] + (1 - share) * (start[j] - end[j])
+        at_out, at_end = at_out + weight * weight, at_end + end[j] * end[j]
+        out[j] = weight
+    return 0.5 * at_out, 0.5 * at_end
 
 
 @leaf

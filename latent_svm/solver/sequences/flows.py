@@ -27,6 +27,7 @@ from latent_svm.solver.sequences.detours import (
     Sequences,
     combine,
     merge,
+    move_towards,
     split_flow,
     sweep,
 )
@@ -104,11 +105,9 @@ class FlowDual(DualState):
         best, follow = start or Iterate(self.w, np.inf, 0.0), _MOST_FOLLOW
         for passes in count(1):
             finished = self._ascend(_SHARE * (best.primal - best.dual), rng)
-            np.subtract(self.w, best.w, out=spare)
-            spare *= follow
-            spare += best.w
-            dual = max(self._dual_value(), best.dual)
-            primal = self.penalty.of(spare) + self._separate(spare, samples)
+            penalty, duals_penalty = move_towards(best.w, self.w, follow, spare)
+            dual = max(inner(self._detours.alpha, self._detours.cost) - duals_penalty, best.dual)
+            primal = penalty + self._separate(spare, samples)
             follow *= 1.5 if primal < best.primal else 0.7
             follow = min(max(follow, _LEAST_FOLLOW), _MOST_FOLLOW)
             if primal < best.primal:
