@@ -7,6 +7,7 @@ Each sample lists only the classes that have a share or may soon get one.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -252,7 +253,8 @@ def _step(
 ) -> float:
     """Give sample i its best shares (by Michelot's method), and update w. This overwrites g."""
     at, n, bound = sample["first"], sample["length"], sample["bound"]
-    total, level, above = 0.0, 0.0, n
+    above: Any = n
+    total, level = 0.0, 0.0
     for a in range(n):
         g[a] = entries[at + a]["share"] + (g[a] - top) * sample["reach"]
         total += g[a]
