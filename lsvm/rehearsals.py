@@ -150,8 +150,11 @@ def _decoders() -> None:
 
 def _alignments() -> None:
     questions_demo("lexical")
-    asked = {"passage": "Mia ate soup. Tom ate figs.", "options": ("figs", "soup")}
-    questions = [Question(id=who, question=f"What did {who} eat?", **asked) for who in "ABC"]
+    passage, foods = "Mia ate soup. Tom ate figs.", ("figs", "soup")
+    questions = [
+        Question(id=who, passage=passage, question=f"What did {who} eat?", options=foods)
+        for who in ("Mia", "Tom", "she")
+    ]
     X = prepare(questions, Language.of("lexical"))
     for search in ("exact", "beam", "fixed"):
         _use(AlignmentModel(search=search), X, [1, 0, 1]).set_params(n_init=2).fit(X, [1, 0, 1])
@@ -192,10 +195,12 @@ def _networks() -> None:
     forests = [[[("it", "nsubj", 1), (verb, "root", -1)]] for verb in ("barks", "mews")]
     lexicon, vocabulary = Lexicon.of(stories, 1), TreeVocabulary.of(forests, ["dog", "cat"])
     table, generator = torch.tensor(_rows(3 + len(vocabulary.words))).float(), torch.Generator()
-    for network, data in [
-        (MemNN(lexicon, 4, generator, 2), lexicon.pack(stories, 2, "cpu")),
-        (Qanta(vocabulary, table, generator), vocabulary.pack(forests, ["dog", "cat"], "cpu")),
-    ]:
+    cpu = torch.device("cpu")
+    networks: list[tuple[Any, Any]] = [
+        (MemNN(lexicon, 4, generator, 2), lexicon.pack(stories, 2, cpu)),
+        (Qanta(vocabulary, table, generator), vocabulary.pack(forests, ["dog", "cat"], cpu)),
+    ]
+    for network, data in networks:
         learner = NetworkLearner(network, {"train": data}, Schedule(1, 2, 0.1))
         learner.train_pass(np.ones(2))
         learner.option_losses()
