@@ -14,7 +14,7 @@ import joblib
 
 from qa_data import InputError
 from qa_data.runtime import Cache
-from retrieval.lucene.folder import UNITS, damaged, locate
+from retrieval.lucene.folder import UNITS, damaged, is_whole, locate
 from retrieval.lucene.java import check_installed, using_java
 from retrieval.lucene.searcher import METHOD, Searcher
 from retrieval.small import FILE, SmallSearcher, small_searchers
@@ -198,9 +198,15 @@ class Index:
     def _searchers(self) -> Mapping[str, Searcher | SmallSearcher]:
         if locate(self.folder)[0] != self.digest:
             raise InputError(f"The index {self.folder} has changed while in use; open it again.")
-        if self._is_small:
-            return small_searchers(self.folder)
-        return {unit: Searcher(folder) for unit, folder in self._folders.items()}
+        if not self._is_small:
+            return {unit: Searcher(folder) for unit, folder in self._folders.items()}
+        if not is_whole(self.folder):  # the arrays may no longer say what Lucene's files say
+            raise damaged(self.folder, "its files have changed since it was built")
+        return small_searchers(self.folder)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the searchers out of a pickle. The copy opens its own."""
+        return {name: value for name, value in vars(self).items() if name != "_searchers"}
 
 
 def _check_count(k: int) -> None:

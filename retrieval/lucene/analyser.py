@@ -1,7 +1,7 @@
 """Anserini's English analyser: words by Unicode's rules, less stop words, with Porter's stems.
 
-A call into Java costs far more than the analysis of a word, so text in the Latin alphabet is
-analysed here, with the same result. Any other text goes to Java.
+A call into Java costs far more than the analysis of a word, so common letters and marks are
+analysed here, with the same result. A word with any other character goes to Java.
 """
 
 import re

@@ -1,6 +1,7 @@
 """The analyser and the search that need no Java, against Lucene's own."""
 
 import json
+import pickle
 import random
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from qa_data import InputError
 from retrieval import Index, build_index, small
 from retrieval.lucene import is_whole
 from retrieval.lucene.analyser import terms_by_java, terms_of
+from retrieval.lucene.java import java, using_java
 from tests.qa_data.test_stemming import DOCS, english_and_made_up_words
 
 
@@ -74,6 +76,29 @@ def test_a_damaged_copy_is_named(indexes, harm, tmp_path):
     assert not is_whole(out)
     with pytest.raises(InputError, match="is damaged"):
         Index(out).search(["snippet"])
+
+
+def test_a_copy_is_refused_once_pyserini_has_added_a_document(indexes, tmp_path):
+    out = shutil.copytree(indexes[0].folder, tmp_path / "i")
+    with using_java(RuntimeError):
+        indexer = java("io.anserini.index.SimpleIndexer")(str(out / "sections"), True)
+        indexer.addRawDocument(json.dumps({"id": "new", "contents": "Cats purr."}))
+        indexer.close()
+    with pytest.raises(InputError, match="have changed since it was built"):
+        Index(out).search(["cat"])
+
+
+def test_a_copy_is_refused_under_another_index(indexes, tmp_path):
+    out = shutil.copytree(indexes[0].folder, tmp_path / "i")
+    shutil.copytree(DOCS.parent / "tests/stored/format1/index", out, dirs_exist_ok=True)
+    with pytest.raises(InputError, match="have changed since it was built"):
+        Index(out).search(["copper"])
+
+
+def test_an_index_in_use_can_be_sent_to_a_worker(indexes):
+    for index in indexes:
+        hits = index.search(["snippet"])
+        assert pickle.loads(pickle.dumps(index)).search(["snippet"]) == hits
 
 
 def test_a_large_index_gets_no_copy(tmp_path, monkeypatch):
