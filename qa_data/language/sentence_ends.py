@@ -3,9 +3,10 @@
 The spans are those of NLTK's Punkt, which takes longer to import than a question takes to answer.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
+
+import regex  # as NLTK does: to `re`, a raised digit is a letter, and so an initial
 
 from qa_data.language.english import word_set
 
@@ -13,11 +14,11 @@ ABBREVIATIONS = word_set("mr mrs ms dr prof st jr sr mt vs etc e.g i.e a.m p.m u
 _APART = r"""[?!"'\xab\xbb()\[\]{}*:;@]"""  # marks that are never part of a word
 _RUN = r"-{2,}|\.{2,}|(?:\.\s){2,}\."
 _WORD_END = rf"\s|$|{_APART}|{_RUN}"
-_TOKEN = re.compile(rf"""{_RUN}|[^\s"`()\[\]{{}}:;&#*@,-]\S*?(?=,?(?:{_WORD_END}))|\S""")
-_MARK = re.compile(rf"[.?!](?=({_APART}|\s+(\S+)))")  # with what follows it
-_INITIAL = re.compile(r"[^\W\d]\.")
-_NUMBER = re.compile(r"-?[.,]?\d[\d,.-]*")
-_CLOSERS = re.compile(r"""(["'\xab\xbb)\]}]+?)(?:\s+|(?=--)|$)""")
+_TOKEN = regex.compile(rf"""{_RUN}|[^\s"`()\[\]{{}}:;&#*@,-]\S*?(?=,?(?:{_WORD_END}))|\S""")
+_MARK = regex.compile(rf"[.?!](?=({_APART}|\s+(\S+)))")  # with what follows it
+_INITIAL = regex.compile(r"[^\W\d]\.")
+_NUMBER = regex.compile(r"-?[.,]?\d[\d,.-]*")
+_CLOSERS = regex.compile(r"""(["'\xab\xbb)\]}]+?)(?:\s+|(?=--)|$)""")
 
 
 def sentences_in(paragraph: str) -> list[tuple[int, int]]:
@@ -35,7 +36,7 @@ def sentences_in(paragraph: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in zip(starts, ends, strict=True) if start < end]
 
 
-def _candidates(paragraph: str) -> Iterator[tuple[re.Match[str], int]]:
+def _candidates(paragraph: str) -> Iterator[tuple[regex.Match[str], int]]:
     """Yield the last mark of each word that may end a sentence, and where that word starts."""
     last, start = None, 0
     for mark in _MARK.finditer(paragraph):

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ class WordNet:
         self._known: dict[tuple[str, str], Senses] = {}
 
     def versions(self) -> dict[str, str]:
-        return {"wordnet": "3.0"}
+        return {"wordnet": "3.0", "nltk": version("nltk")}
 
     @cached_property
     def _reader(self) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from nltk.stem.snowball import EnglishStemmer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from qa_data.language import plain, stem
+from qa_data.language import annotation, plain, stem
 from qa_data.language.sentence_ends import ABBREVIATIONS, sentences_in
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -40,3 +40,13 @@ def test_a_paragraph_is_cut_as_punkt_cuts_it():
     texts = ["".join(rng.choices(pieces, k=rng.randint(1, 14))).lstrip() for _ in range(20_000)]
     texts += plain((DOCS / "reference/answerer.md").read_text("utf-8")).split("  ")
     assert [text for text in texts if sentences_in(text) != list(oracle.span_tokenize(text))] == []
+
+
+def test_a_raised_digit_is_no_initial():
+    assert sentences_in("It is (x + 1)\u00b2. Then add.") == [(0, 15), (16, 25)]
+
+
+def test_another_nltk_does_not_outdate_a_model_that_never_runs_it(monkeypatch):
+    before = annotation.Annotator().versions()
+    monkeypatch.setattr(annotation, "version", lambda name: "99")
+    assert annotation.Annotator().versions() == before
