@@ -9,7 +9,7 @@ is no tree.
 import numpy as np
 
 from latent_svm.kernels.arrays import Floats
-from latent_svm.kernels.jit import kernel, leaf_subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 _LEAST_LOG = -500.0  # while the pivots' product is above this, what underflows does not count
 _FAR = 1e8  # networks forbid arcs by scores such as -1e20, beside which the others round away
@@ -108,14 +108,14 @@ def _eliminate(n: int, scores: Floats, single_root: bool, in_logs: bool, shares:
     return total
 
 
-@leaf_subroutine
+@leaf
 def _ratio(part: float, whole: float, in_logs: bool) -> float:
     if in_logs:
         return float(np.exp(part - whole)) if part > -np.inf else 0.0
     return part / whole if part > 0 else 0.0
 
 
-@leaf_subroutine
+@leaf
 def _log_add(a: float, b: float) -> float:
     high, low = (a, b) if a > b else (b, a)
     return float(high + np.log1p(np.exp(low - high))) if low - high > -40 else high
@@ -162,7 +162,7 @@ def projective_tree_shares(n: int, scores: Floats, single_root: bool, shares: Fl
     return float(half[0, n - 1])
 
 
-@leaf_subroutine
+@leaf
 def _log_sum(terms: Floats, count: int) -> float:
     top, total = -np.inf, 0.0
     for k in range(count):

@@ -43,9 +43,6 @@ def leaf(function: F) -> F:
     return kernel(function, _nrt=False, forceinline=True)
 
 
-subroutine, leaf_subroutine = kernel, leaf
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """In a kernel, start loading `array[index]` into the cache. Any index is harmless."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 Index = Any  # a whole number, in whichever width it was stored
 
@@ -23,7 +23,7 @@ class Field(NamedTuple):
     table: Ints
 
 
-@leaf_subroutine
+@leaf
 def arc_table(field: Field, arc: int) -> tuple[int, int, int]:
     """Locate the arc's table in flat `tables`, and give its strides for the near and far label."""
     k = field.unary.shape[1]
@@ -31,7 +31,7 @@ def arc_table(field: Field, arc: int) -> tuple[int, int, int]:
     return (at, 1, k) if arc & 1 else (at, k, 1)
 
 
-@leaf_subroutine
+@leaf
 def total_score(field: Field, labels: Ints) -> float:
     """Return the score of one labelling."""
     total = 0.0
@@ -42,7 +42,7 @@ def total_score(field: Field, labels: Ints) -> float:
     return total
 
 
-@leaf_subroutine
+@leaf
 def first_best(scores: Floats) -> int:
     """Return the place of the greatest score."""
     best, top = 0, scores[0]
@@ -52,7 +52,7 @@ def first_best(scores: Floats) -> int:
     return best
 
 
-@subroutine
+@kernel
 def arcs_by_node(n: int, edges: Ints) -> tuple[Array, Array]:
     """Index the arcs: those that leave node i are `arcs[first[i] : first[i + 1]]`."""
     ends = edges.reshape(-1)
@@ -68,7 +68,7 @@ def arcs_by_node(n: int, edges: Ints) -> tuple[Array, Array]:
     return first[: n + 1], arcs
 
 
-@subroutine
+@kernel
 def distinct_pairs(n: int, edges: Ints) -> tuple[Ints, Ints]:
     """List each pair of nodes once, and give each edge's arc among those pairs."""
     ends, (first, arcs) = edges.reshape(-1), arcs_by_node(n, edges)
@@ -87,7 +87,7 @@ def distinct_pairs(n: int, edges: Ints) -> tuple[Ints, Ints]:
     return pairs[:count], arc_of
 
 
-@subroutine
+@kernel
 def merged(field: Field) -> Field:
     """Return the same scores, with all edges between the same two nodes added up into one."""
     n, k = field.unary.shape
@@ -103,7 +103,7 @@ def merged(field: Field) -> Field:
     return Field(field.unary, pairs, tables, np.arange(len(pairs)))
 
 
-@subroutine
+@kernel
 def part_of(field: Field, nodes: Ints) -> Field:
     """Make a field of these nodes and the edges among them."""
     n, k = field.unary.shape

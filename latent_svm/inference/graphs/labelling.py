@@ -4,8 +4,6 @@ Trees, also those that hang from a cycle, are folded away exactly. The core that
 by a cut if it is attractive, by trying everything if it is small, and otherwise by a relaxation.
 """
 
-from functools import partial
-
 import numpy as np
 
 from latent_svm.inference.graphs.field import (
@@ -19,13 +17,13 @@ from latent_svm.inference.graphs.field import (
 from latent_svm.inference.graphs.min_cut import is_attractive, min_cut
 from latent_svm.inference.graphs.trws import trws
 from latent_svm.kernels.arrays import Floats, Ints
-from latent_svm.kernels.jit import kernel, leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 _MOST_LABELLINGS = 2**16
 _FEW_ROUNDS, _MANY_ROUNDS = 2, 200
 
 
-@partial(kernel, inline="always")  # else all below it would be optimised once more
+@kernel
 def best_labelling(field: Field, memory: Floats, thorough: bool, labels: Ints) -> float:
     """Write the labels, and return by how much the best ones may outscore them: 0 if exact.
 
@@ -66,12 +64,12 @@ def memory_needed(n: int, edges: Ints, k: int) -> int:
     return 0 if _is_small(len(core), k) else (len(pairs) - len(steps)) * k
 
 
-@leaf_subroutine
+@leaf
 def _is_small(nodes: int, k: int) -> bool:
     return bool(float(k) ** nodes <= _MOST_LABELLINGS)
 
 
-@subroutine
+@kernel
 def peel(n: int, edges: Ints) -> tuple[Ints, Ints]:
     """List the arcs from each leaf to its neighbour in order of removal, and the core's nodes.
 
@@ -96,7 +94,7 @@ def peel(n: int, edges: Ints) -> tuple[Ints, Ints]:
     return steps[:count], np.nonzero(degree)[0]
 
 
-@subroutine
+@kernel
 def fold_leaves(field: Field, steps: Ints) -> None:
     """Add to each node's scores, in place, the best that the leaves folded into it can bring."""
     unary, ends, tables = field.unary, field.edges.reshape(-1), field.tables.reshape(-1)
@@ -109,7 +107,7 @@ def fold_leaves(field: Field, steps: Ints) -> None:
             unary[parent, b] += best
 
 
-@subroutine
+@kernel
 def unfold_leaves(field: Field, steps: Ints, labels: Ints) -> None:
     """Label the leaves of a folded field, given the labels of the roots and of the core."""
     folded, ends, tables = field.unary, field.edges.reshape(-1), field.tables.reshape(-1)
@@ -121,7 +119,7 @@ def unfold_leaves(field: Field, steps: Ints, labels: Ints) -> None:
                 best, labels[child] = score, a
 
 
-@subroutine
+@kernel
 def try_all(field: Field, labels: Ints) -> None:
     """Write the best labelling into `labels`.
 
@@ -154,7 +152,7 @@ def try_all(field: Field, labels: Ints) -> None:
         best, labels[i] = divmod(best, k)
 
 
-@leaf_subroutine
+@leaf
 def _extend(scores: Floats, size: int, digit: int, by: float) -> None:
     for code in range(np.uint64(size)):
         scores[np.uint64(digit * size) + code] = scores[code] + by

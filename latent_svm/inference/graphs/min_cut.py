@@ -11,7 +11,7 @@ import numpy as np
 
 from latent_svm.inference.graphs.field import Field, Index
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 _SINK, _SOURCE, _FREE = 0, 1, 2  # the tree that a node is in
 _NONE, _ROOT = 2**32 - 1, 2**32 - 2  # in place of a parent arc, or of the next in a list
@@ -34,7 +34,7 @@ class _Network(NamedTuple):
     orphans: Array
 
 
-@leaf_subroutine
+@leaf
 def is_attractive(field: Field) -> bool:
     """Tell whether there are two labels, and no edge favours different labels over equal ones."""
     t = field.tables
@@ -46,7 +46,7 @@ def is_attractive(field: Field) -> bool:
     return not repulsive
 
 
-@subroutine
+@kernel
 def min_cut(field: Field, labels: Ints) -> None:
     """Write the best labelling of an attractive field into `labels`."""
     n, arcs = len(field.unary), 2 * len(field.edges)
@@ -63,7 +63,7 @@ def min_cut(field: Field, labels: Ints) -> None:
         labels[node] = net.tree[node] == _SOURCE
 
 
-@leaf_subroutine
+@leaf
 def _build(field: Field, net: _Network) -> None:
     """Turn each table into a bonus for label 1 at each end, and a cost if the ends differ."""
     for node in range(len(field.unary)):
@@ -86,7 +86,7 @@ def _build(field: Field, net: _Network) -> None:
             net.following[arc + 1], net.first[b] = net.first[b], arc + 1
 
 
-@leaf_subroutine
+@leaf
 def _push_across_edges(net: _Network) -> None:
     """Saturate the paths of one edge between the terminals' arcs, which need no search."""
     for e in range(len(net.head) // 2):
@@ -100,7 +100,7 @@ def _push_across_edges(net: _Network) -> None:
         net.room[2 * e + 1] += flow
 
 
-@leaf_subroutine
+@leaf
 def _max_flow(net: _Network) -> None:
     n = len(net.tree)
     for node in range(n):
@@ -126,7 +126,7 @@ def _max_flow(net: _Network) -> None:
             waiting = _adopt(net, net.orphans[waiting - 1], waiting - 1, time)
 
 
-@leaf_subroutine
+@leaf
 def _activate(net: _Network, node: Index) -> None:
     """Put the node at the back of the queue, unless it is in it. The last is its own next."""
     n = len(net.tree)
@@ -135,13 +135,13 @@ def _activate(net: _Network, node: Index) -> None:
         net.queue[node] = net.queue[n + 1] = node
 
 
-@leaf_subroutine
+@leaf
 def _outward(arc: Index, tree: Index) -> Index:
     """Return whichever carries the flow: an arc from parent to child, or its reverse."""
     return np.uint32(arc ^ tree ^ 1)
 
 
-@leaf_subroutine
+@leaf
 def _grow(net: _Network, node: Index) -> Index:
     """Take in free neighbours. Returns an arc from the source's tree to the sink's, or _NONE."""
     tree, arc = net.tree[node], net.first[node]
@@ -161,7 +161,7 @@ def _grow(net: _Network, node: Index) -> Index:
     return _NONE
 
 
-@leaf_subroutine
+@leaf
 def _push(net: _Network, bridge: Index) -> int:
     """Send all that the path through `bridge` can carry. Returns the number of orphans."""
     flow = net.room[bridge]
@@ -189,13 +189,13 @@ def _push(net: _Network, bridge: Index) -> int:
     return count
 
 
-@leaf_subroutine
+@leaf
 def _orphan(net: _Network, node: Index, count: int) -> int:
     net.parent[node], net.orphans[np.uint64(count)] = _NONE, node
     return count + 1
 
 
-@leaf_subroutine
+@leaf
 def _adopt(net: _Network, node: Index, count: int, time: int) -> int:
     """Give an orphan the parent nearest the terminal, or free it and orphan its children."""
     tree, arc, nearest = net.tree[node], net.first[node], _FAR
@@ -221,7 +221,7 @@ def _adopt(net: _Network, node: Index, count: int, time: int) -> int:
     return count
 
 
-@leaf_subroutine
+@leaf
 def _depth(net: _Network, start: Index, time: int) -> Index:
     """Return the node's distance from its terminal, or _FAR if it descends from an orphan."""
     node, steps = start, 0

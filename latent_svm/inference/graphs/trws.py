@@ -23,7 +23,7 @@ from latent_svm.inference.graphs.field import (
     total_score,
 )
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 
 _TIGHT = 1e-9  # of the bound: a labelling this near it is the best
 _STALLED = 1e-3  # of the gap: rounds that gain less than this have stalled
@@ -41,7 +41,7 @@ class _Work(NamedTuple):
     given: Floats  # the belief, with the neighbours that have been labelled held at their labels
 
 
-@subroutine
+@kernel
 def trws(field: Field, messages: Floats, rounds: int, labels: Ints) -> float:
     """Write a good labelling into `labels`, and return by how much the best may outscore it.
 
@@ -72,7 +72,7 @@ def trws(field: Field, messages: Floats, rounds: int, labels: Ints) -> float:
     return max(bound - best, 0.0)
 
 
-@leaf_subroutine
+@leaf
 def _sweep(field: Field, work: _Work, step: int) -> float:
     """Send messages one way, labelling each node in passing. Returns the bound."""
     (n, k), bound = field.unary.shape, 0.0
@@ -103,7 +103,7 @@ def _sweep(field: Field, work: _Work, step: int) -> float:
     return bound
 
 
-@leaf_subroutine
+@leaf
 def _send(field: Field, work: _Work, arc: Index, share: float) -> float:
     """Replace the edge's message. It is stored less its greatest entry, which is returned."""
     k, e, (at, near, far) = len(work.belief), np.uint64(arc >> 1), arc_table(field, arc)
@@ -126,7 +126,7 @@ def _send(field: Field, work: _Work, arc: Index, share: float) -> float:
     return top
 
 
-@leaf_subroutine
+@leaf
 def _climb(field: Field, work: _Work, labels: Ints) -> bool:
     """Give each node in turn its best label beside its neighbours'. Says whether any changed."""
     changed = False
@@ -142,7 +142,7 @@ def _climb(field: Field, work: _Work, labels: Ints) -> bool:
     return changed
 
 
-@leaf_subroutine
+@leaf
 def _add_neighbour(field: Field, work: _Work, arc: Index, label: int) -> None:
     at, near, far = arc_table(field, arc)
     for a in range(len(work.given)):

@@ -23,13 +23,13 @@ from latent_svm.inputs.graphs import (
 from latent_svm.inputs.rows import many_rows_each
 from latent_svm.inputs.validation import check_weights
 from latent_svm.kernels.arrays import Floats, Groups, Ints
-from latent_svm.kernels.jit import kernel, leaf_subroutine
+from latent_svm.kernels.jit import kernel, leaf
 from latent_svm.parts.labels import check_minus_one, labels_right, read_labels, without_unweighted
 from latent_svm.parts.model import PartsModel
 from latent_svm.parts.packing import OFF, Block
 
 
-@leaf_subroutine
+@leaf
 def _spread(scores: Floats, starts: Ints, pairs: Ints, tables: Floats) -> None:
     """Copy each edge's scores to the pairs of states that have them, some edges at a time."""
     size = len(pairs)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, offsets_of
-from latent_svm.kernels.jit import kernel, subroutine
+from latent_svm.kernels.jit import kernel
 from latent_svm.models.transducer.inventory import END, START, Source
 from latent_svm.models.transducer.symbols import Symbol, Symbols, shown
 
@@ -153,7 +153,7 @@ def _hash_options(options: _Options, letters: Ints, symbols: Ints, first_symbol:
     return keys
 
 
-@subroutine
+@kernel
 def _onward(options: _Options, pair: Ints, weight: Floats, i: int, best: bool) -> Floats:
     """Weigh all the ways to finish sample i that begin with each option, or the best way.
 

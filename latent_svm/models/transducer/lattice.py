@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Groups, Ints, offsets_of, select_groups
-from latent_svm.kernels.jit import kernel, leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 from latent_svm.models.transducer.aligner import leeway
 from latent_svm.models.transducer.features import Features, Spans, feature_rows
 from latent_svm.models.transducer.inventory import COPY, END, Inventory, PairTable
@@ -191,7 +191,7 @@ def _find_steps(
     return first_step, edge, done
 
 
-@subroutine
+@kernel
 def _add_steps(
     lattice: Lattice,
     table: PairTable,
@@ -231,7 +231,7 @@ def _add_steps(
             found.append((edge, low[row] + cell))
 
 
-@leaf_subroutine
+@leaf
 def _match(table: PairTable, pair: int, output: Ints, done: int, copied: int) -> int:
     """Return how much is done after this pair, or -1 if it is not what the output has next."""
     for k in range(table.first_output[pair], table.first_output[pair + 1]):

@@ -7,7 +7,7 @@ as its edges, counted from its sample's first, in a slot for each place; spare s
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import kernel, leaf_subroutine, subroutine
+from latent_svm.kernels.jit import kernel, leaf
 from latent_svm.models.transducer.features import VALUE
 from latent_svm.models.transducer.inventory import PairTable
 from latent_svm.models.transducer.lattice import FINISH, Graph, Lattice
@@ -17,7 +17,7 @@ _TIE = 1e-12  # the first of equals wins, whatever the rounding
 _NEGLIGIBLE = 1e-14  # a probability
 
 
-@leaf_subroutine
+@leaf
 def links(table: PairTable, before: int, after: int) -> tuple[int, int, int]:
     """Return the weights that join two pairs.
 
@@ -32,7 +32,7 @@ def links(table: PairTable, before: int, after: int) -> tuple[int, int, int]:
     )
 
 
-@leaf_subroutine
+@leaf
 def _link_score(table: PairTable, w: Floats, before: int, after: int) -> float:
     if before == _NO_PAIR:
         return 0.0
@@ -40,13 +40,13 @@ def _link_score(table: PairTable, w: Floats, before: int, after: int) -> float:
     return float(VALUE * (w[np.uint64(a)] + w[np.uint64(b)] + w[np.uint64(c)]))
 
 
-@leaf_subroutine
+@leaf
 def _edges_of(lattice: Lattice, i: int) -> tuple[int, int]:
     first_edge, first_place = lattice.first_edge, lattice.first_place
     return first_edge[first_place[i]], first_edge[first_place[i + 1]]
 
 
-@subroutine
+@kernel
 def _edge_scores(lattice: Lattice, table: PairTable, w: Floats, i: int, sums: Floats) -> Floats:
     """Score the edges of sample i. `sums` has room for the columns of each of a span's rows."""
     base, stop = _edges_of(lattice, i)
@@ -67,7 +67,7 @@ def _edge_scores(lattice: Lattice, table: PairTable, w: Floats, i: int, sums: Fl
     return scores
 
 
-@subroutine
+@kernel
 def _add_edges(
     lattice: Lattice, table: PairTable, amounts: Floats, i: int, sums: Floats, out: Floats
 ) -> None:
@@ -89,7 +89,7 @@ def _add_edges(
                     sums[row, column] = 0.0
 
 
-@leaf_subroutine
+@leaf
 def _gains(
     lattice: Lattice,
     table: PairTable,
@@ -116,7 +116,7 @@ def _gains(
     return count, best
 
 
-@leaf_subroutine
+@leaf
 def _soften(gains: Floats, count: int, best: int, temperature: float) -> float:
     """Return T log sum exp(gains / T), and leave in `gains` the share of each."""
     top, total = gains[best], 0.0
@@ -129,7 +129,7 @@ def _soften(gains: Floats, count: int, best: int, temperature: float) -> float:
     return float(top + temperature * np.log(total))
 
 
-@subroutine
+@kernel
 def _onward(
     lattice: Lattice,
     table: PairTable,
@@ -152,7 +152,7 @@ def _onward(
     return onward
 
 
-@subroutine
+@kernel
 def _scratch(table: PairTable) -> tuple[Floats, Floats]:
     """Allocate `sums` for `_edge_scores`, and `gains` for the arcs of any junction."""
     most_columns, most_letters = 1, 1
@@ -255,7 +255,7 @@ def softened_lead(
     return total, gradient
 
 
-@subroutine
+@kernel
 def _spread(
     lattice: Lattice,
     table: PairTable,
