@@ -82,6 +82,15 @@ def test_long_samples_need_no_more_passes(name):
     assert passes(300) <= 1.5 * passes(30)
 
 
+@pytest.mark.parametrize(("features", "share", "suits"), [(4, 1.0, False), (40, 0.1, True)])
+def test_a_few_dense_features_are_left_to_the_general_solver(features, share, suits):
+    rng, model = np.random.default_rng(0), Chain()
+    X = list(rng.normal(size=(20, 200, features)) * (rng.random((20, 200, features)) < share))
+    X, y = [sparse.csr_array(x) for x in X], list(rng.integers(3, size=(20, 200)))
+    model.initialize(X, y)
+    assert model.bind(X, y, 1).suits_flows() == suits
+
+
 def test_threads_do_not_change_the_weights():
     X, y = sentences(MODELS["chain"], [40] * 300)
     fits = [LatentSSVM(MODELS["chain"], 0.01, tol=0.03, n_jobs=n, random_state=0) for n in (1, 3)]

@@ -38,6 +38,7 @@ _FEWEST_SWEEPS, _MOST_SWEEPS = 3, 256
 _PLAIN_SWEEPS = 16  # after these, momentum is worth its cost
 _SHARE = 0.7  # of the last gap: what the sweeps may leave among the known detours
 _CROWDED, _SHORT = 16, 16  # entries for each weight, and positions for each sample
+_FEW_WEIGHTS = 200
 _PATIENCE = 100  # passes, after which Newton steps may be quicker
 
 
@@ -63,10 +64,15 @@ class SequenceProblem(Problem):
 
         It is not for short sequences with many entries for each weight, such as words in pixels.
         Their rivals hardly split, and need many sweeps, which the general solver takes faster.
+        Nor is it for a few features that most positions have, such as the readings of sensors.
         """
         s = self.sequences
-        crowded = len(s.values) > _CROWDED * self.size and len(s.truth) < _SHORT * self.n_samples
-        return not crowded and bool(np.isfinite(inner(s.values, s.values)))
+        if len(s.values) > _CROWDED * self.size:
+            are_short = len(s.truth) < _SHORT * self.n_samples
+            are_full = 2 * len(s.values) > len(s.truth) * (int(s.indices.max()) + 1)
+            if are_short or (are_full and self.size <= _FEW_WEIGHTS):
+                return False
+        return bool(np.isfinite(inner(s.values, s.values)))
 
 
 class FlowDual(DualState):
