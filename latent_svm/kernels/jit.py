@@ -44,7 +44,7 @@ def leaf(function: F) -> F:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """In a kernel, start loading `array[index]` into the cache. Any index is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -56,6 +56,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(call, [address, word(0), word(3), word(1)])  # to read, keep close, data
 
     return numba.void(array, numba.int64), emit
+
+
+prefetch: Any = (lambda array, index: None) if numba.config.DISABLE_JIT else _prefetch
 
 
 @kernel

@@ -19,8 +19,10 @@ _spent = 0.0  # the estimates of all jobs so far
 def is_worth_calling(kernel: Any, seconds: float) -> bool:
     """Tell whether to use this kernel for a job that takes about so long without it."""
     global _spent
+    if not hasattr(kernel, "overloads"):  # numba is turned off
+        return False
     _spent += seconds
-    if _spent >= _TO_COMPILE or getattr(kernel, "overloads", True):
+    if _spent >= _TO_COMPILE or kernel.overloads:
         return True
     return _spent >= _TO_LOAD and _is_stored(kernel)
 

@@ -105,9 +105,7 @@ def test_malformed_sparse_matrices(form, part, value):
 
 
 _BOUNDS = """
-from latent_svm.kernels import jit
-jit.prefetch = lambda array, index: None
-from latent_svm import LatentSSVM, Multiclass
+from latent_svm import Chain, LatentSSVM, Multiclass
 from latent_svm.solver import blocks
 from latent_svm.solver.multiclass import samples, steps
 from tests.latent_svm.enumeration import CONVEX, LATENT, make
@@ -121,6 +119,8 @@ case = make("Multiclass", 0, 12)
 for X in (case.X, case.sparse()):
     svm = LatentSSVM(Multiclass(), warm_start=True, random_state=0).fit(X, [0, 1] * 6)
     svm.set_params(C=10).fit(X, [0, 1] * 6)
+X, y = [[{"word": "Ada"}, {"word": "ran"}]], [["PER", "O"]]
+assert LatentSSVM(Chain()).fit(X, y).predict(X) == y
 """
 
 
