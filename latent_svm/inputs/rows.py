@@ -137,22 +137,14 @@ def _checked(
 
 
 def with_intercept(table: RowGroups) -> RowGroups:
-    """Add a feature after the last that is 1 in every row."""
+    """Add a last feature that is 1 in every row. A first prediction must not wait for a kernel."""
     indptr, indices, values = table.rows
-    size = indptr[-1] + len(indptr) - 1
-    rows = CsrRows(indptr + np.arange(len(indptr)), np.empty(size, np.uint32), np.empty(size))
-    _copy_with_one(indptr, indices, values, table.width, rows.indices, rows.values)
+    longer = indptr + np.arange(len(indptr))
+    is_old = np.ones(longer[-1], bool)
+    is_old[longer[1:] - 1] = False
+    rows = CsrRows(longer, np.full(len(is_old), table.width, np.uint32), np.ones(len(is_old)))
+    rows.indices[is_old], rows.values[is_old] = indices[: indptr[-1]], values[: indptr[-1]]
     return table._replace(rows=rows)
-
-
-@kernel
-def _copy_with_one(
-    indptr: Ints, indices: Array, values: Floats, width: int, new_indices: Array, new_values: Floats
-) -> None:
-    for r in range(len(indptr) - 1):
-        for j in range(indptr[r], indptr[r + 1]):
-            new_indices[j + r], new_values[j + r] = indices[j], values[j]
-        new_indices[indptr[r + 1] + r], new_values[indptr[r + 1] + r] = width, 1.0
 
 
 def _compress(dense: Floats) -> CsrRows:

@@ -19,7 +19,7 @@ from latent_svm.inputs.dense_columns import (
     with_dense_apart,
 )
 from latent_svm.inputs.graphs import GraphWords, read_edge_lists
-from latent_svm.inputs.rows import RowGroups, many_rows_each, width_of
+from latent_svm.inputs.rows import RowGroups, many_rows_each, width_of, with_intercept
 from latent_svm.kernels.arrays import Array, Groups, Ints, Mask, offsets_of, select_groups
 from latent_svm.parts.labels import one_for_each_part
 from latent_svm.parts.model import PartsModel
@@ -72,11 +72,10 @@ class SentenceRows:
         return replace(self, indptr=indptr, indices=self.indices[entries], offsets=offsets)
 
     def with_features(self, kept: Mask) -> Self:
-        """Keep only the marked features, in their order. No row may be empty."""
-        stays, numbers = kept[self.indices], (np.cumsum(kept) - 1).astype(np.uint32)
+        """Keep only the entries of the marked features. No row may be empty."""
+        stays = kept[self.indices]
         indptr = offsets_of(np.add.reduceat(stays, self.indptr[:-1], dtype=np.int32))
-        indices, width = numbers[self.indices[stays]], int(kept.sum())
-        return replace(self, indptr=indptr, indices=indices, width=width)
+        return replace(self, indptr=indptr, indices=self.indices[stays])
 
 
 _CORPUS = 100_000  # positions times states; less is quick to solve closely
@@ -146,7 +145,7 @@ def position_rows(model: SequenceModel, X: Any) -> RowGroups:
     if _LEARNED and model.vocabulary_ is not None:  # the next step may write to those rows
         _LEARNED.pop(model.vocabulary_, None)
     table = table if isinstance(X, SentenceRows) else with_dense_apart(table)
-    return _with_intercept(table) if model.fit_intercept else table
+    return with_intercept(table) if model.fit_intercept else table
 
 
 def _feature_rows(model: SequenceModel, X: Any) -> RowGroups:
@@ -159,17 +158,6 @@ def _feature_rows(model: SequenceModel, X: Any) -> RowGroups:
     if holds_pairs(X):
         return side_by_side(X, model.n_features_)
     return many_rows_each(X, model.n_features_, False, allow_empty=True)
-
-
-def _with_intercept(table: RowGroups) -> RowGroups:
-    """Add a last feature that is 1 in every row. A first prediction must not wait for a kernel."""
-    indptr, indices, values = table.rows
-    longer = indptr + np.arange(len(indptr))
-    is_old = np.ones(longer[-1], bool)
-    is_old[longer[1:] - 1] = False
-    rows = CsrRows(longer, np.full(len(is_old), table.width, np.uint32), np.ones(len(is_old)))
-    rows.indices[is_old], rows.values[is_old] = indices[: indptr[-1]], values[: indptr[-1]]
-    return table._replace(rows=rows)
 
 
 def _encoded(vocabulary: Vocabulary, X: Any) -> Encoded:
@@ -224,7 +212,7 @@ def learn_pairs(model: SequenceModel, X: Any, labels: Groups, count: int, substa
     if not model.seen_pairs_only:
         return
     table = all_sparse(_feature_rows(model, X))
-    (indptr, indices, _), offsets, *_ = _with_intercept(table) if model.fit_intercept else table
+    (indptr, indices, _), offsets, *_ = with_intercept(table) if model.fit_intercept else table
     label = np.repeat(one_for_each_part(labels, offsets, "y").astype(np.int32), np.diff(indptr))
     known = label >= 0
     marks = (np.ones(known.sum(), dtype=bool), (indices[known].astype(np.int32), label[known]))

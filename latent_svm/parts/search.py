@@ -188,3 +188,8 @@ def as_argument(function: Callable[..., Any], form: Any, demand: str) -> Any:
         return address_of(function, form)
     except (numba.NumbaError, TypeError) as error:
         raise ValueError(f"{demand}\n{error}") from None
+
+
+def search_is_loaded() -> bool:
+    """Tell whether this process has the search's machine code."""
+    return bool(getattr(_search, "overloads", True))

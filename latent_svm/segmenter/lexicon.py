@@ -48,4 +48,5 @@ def learn_lexicon(atoms: Atoms, true_cuts: Sequence[str]) -> tuple[Lexicon, list
 
 
 def _pieces(atoms: Atoms) -> list[str]:
-    return [f"\t{spelling_of(text)}" for text in atoms.texts]
+    pieces = {text: f"\t{spelling_of(text)}" for text in set(atoms.texts)}
+    return list(map(pieces.__getitem__, atoms.texts))

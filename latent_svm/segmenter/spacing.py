@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
+from operator import not_, or_
 
 import regex
 
@@ -55,6 +56,10 @@ def as_written(sentences: Sequence[Sequence[str]]) -> tuple[str, list[list[tuple
 
 def _likely_spaces(forms: Sequence[str], splits_hyphens: bool) -> Iterator[bool]:
     """Yield for each token whether a space follows it."""
+    if {'"', "'", "-"}.isdisjoint(forms):  # as in most sentences
+        joins = map(or_, map(_joins_right, forms), map(_joins_left, [*forms[1:], ""]))
+        yield from map(not_, joins)
+        return
     open_quotes: set[str] = set()
     for k, (left, right) in enumerate(pairwise([*forms, ""])):
         if left in ('"', "'"):

@@ -37,6 +37,8 @@ _MOST_TAGS = 1000
 _MOST_WEIGHTS = 40_000_000  # of a full table; beyond it, only the pairs seen in training get one
 _BATCH = 500  # sentences whose dicts are held at once
 _FEWEST_FOR_TABLE = 150  # tokens, below which it is quicker to make a dict for each
+_ROWS_IN_CACHE = 1024  # of a feature table
+_LARGE = 150_000  # tokens
 _VECTOR = "vector"  # the key of an encoder's vector among a word's features
 _BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
 
@@ -112,6 +114,11 @@ def _listed(items: Any, name: str, expected: str) -> list[Any]:
         hint = "; pass its .words" if hasattr(items, "words") else ""
         raise ValueError(f"{name} is a {type(items).__name__}, where {expected} is expected{hint}.")
     return list(items)
+
+
+def is_large(sentences: Sequence[Columns]) -> bool:
+    """Tell whether this is a corpus on which rare features and exact fits hardly matter."""
+    return sum(len(words) for words, *_ in sentences) >= _LARGE
 
 
 def scheme_of(y: Tags, asked: str = "auto") -> str | None:
@@ -200,13 +207,14 @@ class TagEncoding:
     ) -> tuple[Self, Any]:
         """Give the encoding, and X for these sentences.
 
-        A feature that occurs once is dropped, unless it is of the word itself. That halves the
-        weights and costs no accuracy.
+        A feature that occurs once, or twice in a large corpus, is dropped unless it is of the word
+        itself. That spares most of the weights, and accuracy hardly changes.
         """
-        names, table = feature_table(sentences, columns, least=2)
+        least = 3 if is_large(sentences) else 2
+        names, table = feature_table(sentences, columns, least)
         first, counts = first_uses(table, len(names))
         of_word = np.array([name.startswith("word:") for name in names], dtype=bool)
-        kept = np.flatnonzero(counts > np.where(of_word, 0, 1))
+        kept = np.flatnonzero(counts >= np.where(of_word, 1, least))
         kept = kept[np.argsort(first[kept])]  # a sentence's rare features then lie together
         entries = entry_names({_VECTOR: len(vectors.centre)}) if vectors else []
         vocabulary, found = Vocabulary.of([*map(names.__getitem__, kept.tolist()), *entries])
@@ -217,11 +225,12 @@ class TagEncoding:
         return encoding, encoding._with_vectors(rows, sentences)
 
     def of_words(self, inputs: Sequence[SentenceRows]) -> tuple[Self, list[SentenceRows]]:
-        """Leave the other columns out of an encoding without vectors, and out of each X of it."""
+        """Leave the other columns out of each X of an encoding without vectors.
+
+        The features keep their numbers, so that a fit on the words can begin from one on all.
+        """
         kept = ~self.vocabulary.start_with(b"column")
-        vocabulary = self.vocabulary.selected(np.flatnonzero(kept))
-        narrower = [X.with_features(kept) for X in inputs]
-        return replace(self, vocabulary=vocabulary, columns=0), narrower
+        return replace(self, columns=0), [X.with_features(kept) for X in inputs]
 
     @property
     def templates(self) -> int:
@@ -280,19 +289,26 @@ class TrainedChain:
     def compacted(
         cls, svm: LatentSSVM, encoding: TagEncoding, curve: Deferred[Floats] | None = None
     ) -> Self:
-        """Make one from a fit on the encoding's matrices, without the weights that are 0."""
+        """Make one from a fit on the encoding's matrices, without unused features and weights."""
         svm = copy.copy(svm)
+        vars(svm).pop("_warm", None)  # it is never fitted again
         svm.model_ = chain = copy.copy(svm.model_)
-        chain.vocabulary_ = encoding.vocabulary
+        chain.vocabulary_, templates = encoding.vocabulary, encoding.templates
         if chain.pairs_ is None:
             tags = len(chain.classes_)
-            weights = sparse.csr_array(svm.coef_[: -tags * tags].reshape(tags, -1)).T.tocsr()
+            table = svm.coef_[: -tags * tags].reshape(tags, -1)
+            is_used = table.any(axis=0)
+            is_used[0] = is_used[encoding.templates :] = True  # some must stay, and a vector whole
+            used = np.flatnonzero(is_used)
+            templates -= len(is_used) - len(used)
+            chain.vocabulary_, chain.n_features_ = encoding.vocabulary.selected(used), len(used)
+            weights = sparse.csr_array(table[:, used]).T.tocsr()
             chain.seen_pairs_only, chain.pairs_ = True, weights.astype(bool)
             svm.coef_ = np.concatenate([weights.data, svm.coef_[-tags * tags :]])
         if encoding.vectors:
             chain.vectors_ = {(_VECTOR,): (len(encoding.vectors.centre), 1.0)}
             svm.coef_ = svm.coef_.copy()
-            svm.coef_[: chain.pairs_.indptr[encoding.templates]] *= _BESIDE_VECTORS
+            svm.coef_[: chain.pairs_.indptr[templates]] *= _BESIDE_VECTORS
         if curve is None or encoding.scheme is None:
             curve = Deferred(STANDARD_CURVE)
         return cls(svm, encoding.columns, curve, encoding.vectors)
@@ -344,6 +360,15 @@ def in_scheme(y: Tags, scheme: str | None) -> list[list[Any]]:
 
 def _rows(table: Array, numbers: Array, sentences: Sequence[Columns], width: int) -> SentenceRows:
     """Make the rows of a `feature_table`, whose names have these numbers or are `UNSEEN`."""
-    features = np.append(numbers, UNSEEN)[table]
-    seen, lengths = features != UNSEEN, [len(words) for words, *_ in sentences]
-    return SentenceRows(offsets_of(seen.sum(axis=1)), features[seen], offsets_of(lengths), width)
+    numbers = np.append(numbers, UNSEEN).astype(np.uint32)
+    counts, indices = np.empty(len(table), np.int64), np.empty(table.size, np.uint32)
+    filled = 0
+    for start in range(0, len(table), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        features = numbers.take(table[rows])
+        counts[rows] = (is_seen := features != UNSEEN).sum(axis=1, dtype=np.int32)
+        seen = features[is_seen]
+        indices[filled : filled + len(seen)] = seen
+        filled += len(seen)
+    lengths = [len(words) for words, *_ in sentences]
+    return SentenceRows(offsets_of(counts), indices[:filled], offsets_of(lengths), width)

@@ -21,6 +21,7 @@ from latent_svm.tagger.encoding import (
     TrainedChain,
     columns_of,
     in_scheme,
+    is_large,
     scheme_of,
     tags_for,
 )
@@ -83,16 +84,18 @@ def fit_chains(
     """Train a chain on all columns and, if there are several, another on the words alone."""
     columns = len(data.known.others)
     encoding, inputs = _encoded(data, columns, vectors)
-    fit, chain, score = _fit_chain(tagger, data, encoding, inputs, tagger.C, hooks)
+    fit, chain, score = _fit_chain(tagger, data, encoding, inputs, hooks)
     if not columns:
-        return fit, [chain]
-    encoding, inputs = _encoded(data, 0, vectors) if vectors else encoding.of_words(inputs)
+        return replace(fit, svm=chain.svm), [chain]
+    # A second fit can begin from the first one's constraints if it has the same weights.
+    is_warm = not (vectors or fit.curriculum or fit.svm.model.seen_pairs_only)
+    encoding, inputs = encoding.of_words(inputs) if is_warm else _encoded(data, 0, vectors)
     their_fit, from_words, their_score = _fit_chain(
-        tagger, data, encoding, inputs, fit.svm.C, hooks
+        tagger, data, encoding, inputs, hooks, fit.svm.C, fit.svm if is_warm else None
     )
     if "dev" in data.splits and their_score >= score:
-        return replace(their_fit, tuning=fit.tuning), [from_words]
-    return fit, [chain, from_words]
+        return replace(their_fit, svm=from_words.svm, tuning=fit.tuning), [from_words]
+    return replace(fit, svm=chain.svm), [chain, from_words]
 
 
 def _encoded(
@@ -105,9 +108,18 @@ def _encoded(
 
 
 def _fit_chain(
-    tagger: Any, data: TaggedData, encoding: TagEncoding, encoded: list[Any], C: Any, hooks: Hooks
+    tagger: Any,
+    data: TaggedData,
+    encoding: TagEncoding,
+    encoded: list[Any],
+    hooks: Hooks,
+    C: float | None = None,
+    start: LatentSSVM | None = None,
 ) -> tuple[TunedFit, TrainedChain, float]:
-    """Train a chain on what `_encoded` gave. Its score is NaN without dev."""
+    """Train a chain on what `_encoded` gave, from any fit `start`. Its score is NaN without dev.
+
+    Without `C` the tagger's values are tried.
+    """
     (labelled, gold), scheme = data.splits["train"], data.scheme
     X, gold = encoded[0], [*gold, *data.taught[1]]
     learned = encoding.learned_scheme(gold)
@@ -126,8 +138,11 @@ def _fit_chain(
         judged[svm.C] = copy.copy(svm), inputs, tags, rows is None
         return main_score(tags, in_scheme(svm.predict(inputs), scheme), scheme)
 
-    svm = svm_for(tagger, encoding.chain(y, learned), C)
-    fit = fit_best_c(svm, C, TuningData(X, y, dev, score, _keys(labelled)), hooks)
+    svm = copy.copy(start) if start else svm_for(tagger, encoding.chain(y, learned), C)
+    svm.set_params(warm_start=hooks.curriculum is None)  # which also keeps the constraints
+    samples = TuningData(X, y, dev, score, _keys(labelled), is_large(labelled))
+    fit = fit_best_c(svm, C or tagger.C, samples, hooks)
+    fit.svm.set_params(warm_start=False)
     if dev is None:
         on_dev = np.nan
     elif fit.tuning and not fit.curriculum:  # the search has scored this very fit
@@ -137,9 +152,9 @@ def _fit_chain(
     if fit.svm.C in judged:
         curve = Deferred(job=partial(fitted_curve, *judged[fit.svm.C]))
     else:
-        curve = curve_by_refitting(svm.set_params(C=fit.svm.C), X, y, labelled)
-    chain = TrainedChain.compacted(fit.svm, encoding, curve)
-    return replace(fit, svm=chain.svm), chain, on_dev
+        last = svm if fit.curriculum else copy.copy(fit.svm).set_params(warm_start=True)
+        curve = curve_by_refitting(last.set_params(C=fit.svm.C), X, y, labelled)
+    return fit, TrainedChain.compacted(fit.svm, encoding, curve), on_dev
 
 
 def curve_by_refitting(
@@ -157,9 +172,9 @@ def curve_by_refitting(
             return STANDARD_CURVE
         rows, weights = np.flatnonzero(held_out_by(keys)), np.ones(len(y))
         weights[rows] = 0
-        fitted = copy.copy(svm).set_params(warm_start=False)
+        fitted = copy.copy(svm)
         if by_learner:
-            fitted.learner(X, y).converge(weights)
+            fitted.set_params(warm_start=False).learner(X, y).converge(weights)
         else:
             fitted.fit(X, y, weights)
         return fitted_curve(fitted, _take(X, rows), [y[i] for i in rows.tolist()], is_dev=False)

@@ -12,6 +12,7 @@ from latent_svm.estimator import LatentSSVM
 from latent_svm.kernels.arrays import Array
 
 _BLOCKS = 100
+_ROUGH = 0.4  # a gap at which a warm fit on much data scores about as it will in the end
 FEWEST_TO_HOLD_OUT = 30  # with fewer samples, a score on a tenth of them says nothing
 
 
@@ -33,7 +34,8 @@ class TuningData:
 
     `score` measures an estimator on dev if it is given None, and otherwise on those rows of train.
     More is better. Samples with equal `keys` are copies, and are held out together. If
-    there are fewer keys than samples, the later samples are never held out.
+    there are fewer keys than samples, the later samples are never held out. If the data
+    `is_large`, each C after the first is judged by a rough fit, which is finished only if it leads.
     """
 
     X: Any
@@ -41,6 +43,7 @@ class TuningData:
     dev: tuple[Any, Any] | None
     score: Callable[[LatentSSVM, Array | None], float]
     keys: Sequence[Hashable]
+    is_large: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,9 +157,18 @@ def _search(
     rows, weights = (None, None) if held is None else (np.flatnonzero(held), 1.0 - held)
     svm = best = copy.copy(svm).set_params(warm_start=True)
     scores: list[float] = []
+    tol = svm.tol
+
+    def score_of(C: float, gap: Any) -> float:
+        svm.set_params(C=C, tol=gap).fit(data.X, data.y, weights)
+        return data.score(svm, rows)
+
     for C in hooks.track(values, len(values), "Choosing C"):
-        svm.set_params(C=C).fit(data.X, data.y, weights)
-        scores.append(data.score(svm, rows))
+        is_probed = scores and data.is_large and float(tol) < _ROUGH
+        if is_probed and (rough := score_of(C, _ROUGH)) < max(scores):
+            scores.append(rough)
+            break
+        scores.append(score_of(C, tol))
         if scores[-1] > max(scores[:-1], default=-np.inf):
             best = copy.copy(svm).set_params(warm_start=False)
         elif scores[-1] < max(scores):

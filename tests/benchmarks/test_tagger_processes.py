@@ -109,7 +109,7 @@ def test_training(release, data, trained, with_dev):
     (their_seconds, their_f1), (seconds, f1) = results
     print(f"ratio {seconds / their_seconds:.2f}")
     assert f1 >= their_f1 - 0.5
-    assert seconds <= 2 / 3 * their_seconds
+    assert seconds <= their_seconds / 3
 
 
 def test_the_first_sentence_with_no_compiled_kernel(release, trained, tmp_path):

@@ -226,8 +226,9 @@ def test_the_words_own_rows_are_taken_from_those_with_a_column():
         coding.of_words([rows]),
         coding.learned(sentences, 0, "BIO"),
     )
-    assert np.array_equal(taken.vocabulary.words, made.vocabulary.words)
-    assert np.array_equal(got.indices, wanted.indices) and np.array_equal(got.indptr, wanted.indptr)
+    used, indices = np.unique(got.indices, return_inverse=True)
+    assert np.array_equal(taken.vocabulary.selected(used).words, made.vocabulary.words)
+    assert np.array_equal(indices, wanted.indices) and np.array_equal(got.indptr, wanted.indptr)
     assert not any(
         (a != rows[i]).nnz for a, i in zip(rows.take(np.array([5, 2])), (5, 2), strict=True)
     )

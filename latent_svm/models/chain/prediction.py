@@ -19,15 +19,18 @@ from latent_svm.kernels.jit import leaf
 from latent_svm.kernels.warm_up import is_worth_calling
 from latent_svm.parts.packing import tables_of
 from latent_svm.parts.positions import count_positions, position_rows, row_length
+from latent_svm.parts.search import search_is_loaded
 
-_FEW = 4  # sentences
+_FEW, _LONG = 4, 0.1  # sentences, and seconds
 _NO_PAIRS = (np.empty(0, dtype=np.int32),) * 2
 
 
 def best_of_few(chain: Any, X: Any, coef: Floats) -> Groups | None:
     """Find the best states, or give None if the general search is quicker or must name a fault."""
     k, pairs = len(chain.classes_), chain.pairs_
-    if not is_worth_calling(_score_positions, _seconds(count_positions(X), k)):
+    seconds = _seconds(count_positions(X), k)
+    has_search = seconds >= _LONG and search_is_loaded()  # as it is after any fit
+    if not has_search and not is_worth_calling(_score_positions, seconds):
         paths = [_best_path(*tables) for tables in score_tables(chain, X, coef)]
         return None if any(path is None for path in paths) else Groups.of(paths)
     if not isinstance(X, list) or len(X) > _FEW:
