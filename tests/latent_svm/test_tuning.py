@@ -41,6 +41,19 @@ def test_the_best_c_is_trained_on_all_of_train(dev, curriculum, tmp_path):
     assert np.array_equal(again.decision_function(X), svm.decision_function(X))
 
 
+def test_on_large_data_only_a_leading_fit_is_finished():
+    scored = []
+
+    def score(svm, rows):
+        scored.append((svm.C, svm.tol_ == 1e-6))
+        return -abs(np.log10(svm.C) + 1)
+
+    data = TuningData(X, y, (2 * X[:20], y[:20]), score, range(len(X)), is_large=True)
+    svm = fit_best_c(LatentSSVM(Multiclass(), tol=1e-6), [0.01, 0.1, 1, 10], data, Hooks()).svm
+    assert scored == [(0.01, True), (0.1, False), (0.1, True), (1, False)]
+    assert (svm.C, svm.tol) == (0.1, 1e-6) and svm.duality_gap_ <= 1e-6
+
+
 @pytest.mark.parametrize(("count", "held"), [(1, 0), (2, 1), (30, 3), (5000, 500)])
 def test_a_tenth_is_held_out(count, held):
     assert held_out(count).sum() == held
