@@ -4,8 +4,10 @@ Kernels release the GIL and run on plain threads. numba's own thread pools are a
 break after a fork, and their first use resets torch's thread count.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -27,6 +29,8 @@ _OPTIONS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_POOL: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+_MOST_THREADS = 1024  # a pool starts one only when none is idle
 
 
 def kernel(function: F, **options: Any) -> F:
@@ -75,24 +79,43 @@ def kernels_are_kept() -> bool:
     return isinstance(inner, Kernel) and inner.stats.cache_path is not None
 
 
+@contextmanager
+def kept_threads() -> Iterator[ThreadPoolExecutor]:
+    """Keep the threads of `in_parallel` from one call to the next, until the block ends."""
+    if (pool := _POOL.get()) is not None:
+        yield pool
+        return
+    with ThreadPoolExecutor(_MOST_THREADS) as pool:
+        token = _POOL.set(pool)
+        try:
+            yield pool
+        finally:
+            _POOL.reset(token)
+
+
 def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: int = 64) -> None:
     """Call `work(start, stop)` on ranges that cover `range(n)`, each of at least `grain` items.
 
     Each range must write only its own outputs; the result then does not depend on `threads`.
     """
-    pieces = min(8 * threads, n // grain)
-    if threads == 1 or pieces < 2:
+    if threads == 1 or n < 2 * grain:
         work(0, n)
         return
-    offsets = [n * piece // pieces for piece in range(pieces + 1)]
-    waiting = iter(list(pairwise(offsets)))
+    offsets, least = [0], max(grain, n // (32 * threads))
+    while (left := n - offsets[-1]) >= 2 * least:  # ranges shrink, so that threads end together
+        offsets.append(offsets[-1] + max(least, left // (2 * threads)))
+    waiting = iter(list(pairwise([*offsets, n])))
 
     def drain() -> None:
         for start, stop in waiting:
             work(start, stop)
 
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(drain) for _ in range(min(threads, pieces) - 1)]
-        drain()
-        for helper in helpers:
+    with kept_threads() as pool:
+        helpers = [pool.submit(drain) for _ in range(min(threads, len(offsets)) - 1)]
+        try:
+            drain()
+        finally:
+            started = [helper for helper in helpers if not helper.cancel()]
+            wait(started)
+        for helper in started:
             helper.result()

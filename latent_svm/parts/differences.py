@@ -4,8 +4,8 @@ from math import gcd
 
 import numpy as np
 
-from latent_svm.kernels.arrays import Array, Floats, Ints
-from latent_svm.kernels.jit import kernel
+from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of
+from latent_svm.kernels.jit import in_parallel, kernel
 from latent_svm.parts.packing import (
     COLUMNS,
     DENSE,
@@ -25,6 +25,7 @@ from latent_svm.solver.terms import CsrRows, Terms, row_constraints
 # A sample with this many entries for each weight, such as an image, has constraints that are much
 # shorter as plain vectors than as references to its rows.
 _LARGE = 2
+_PARTS_PER_THREAD = 2**15  # fewer are not worth handing over
 
 
 def renumbered_blocks(blocks: Ints) -> tuple[Ints, int]:
@@ -43,9 +44,11 @@ def for_the_solver(p: PackedParts) -> tuple[PackedParts, int]:
     blocks, stride = renumbered_blocks(p.blocks)
     units = blocks[blocks[:, KIND] == FEATURELESS, FIRST_WEIGHT] // stride
     rows = CsrRows(p.indptr, p.indices, p.values)
-    if len(blocks) > 1:
+    if len(units):
         ones = np.ones(len(units), dtype=p.values.dtype)
         rows = join_rows([rows, CsrRows(np.arange(len(units) + 1), units.astype(np.uint32), ones)])
+    elif len(blocks) > 1:
+        rows = rows._replace(indices=rows.indices.copy())
     for b in np.flatnonzero((blocks != p.blocks).any(axis=1)):
         indices = rows.indices[slice(*rows.indptr[p.first_row[b, [0, -1]]])]
         indices *= np.uint32(p.blocks[b, STRIDE] // stride)
@@ -55,24 +58,37 @@ def for_the_solver(p: PackedParts) -> tuple[PackedParts, int]:
 
 
 def differences(
-    p: PackedParts, stride: int, size: int, costs: Guide, truth: Array, samples: Ints, rivals: Array
+    p: PackedParts,
+    stride: int,
+    size: int,
+    costs: Guide,
+    truth: Array,
+    samples: Ints,
+    rivals: Array,
+    threads: int = 1,
 ) -> Terms:
     """Build the constraints of `rivals`, the states of these samples' parts laid end to end.
 
     There are `size` weights.
     """
+    is_paired, entries_each = p.blocks[0, KIND] == PAIRED, len(p.values) / (len(p.first_part) - 1)
+    if entries_each > _LARGE * size and not p.dense.values.size and not is_paired:
+        n, offsets = len(samples), offsets_of(p.first_part[samples + 1] - p.first_part[samples])
+        cost, sums, every = np.empty(n), np.zeros((n, size)), np.arange(size, dtype=np.uint32)
+
+        def work(a: int, b: int) -> None:
+            found = _differences(p, costs, truth, samples[a:b], rivals[offsets[a] : offsets[b]])
+            cost[a:b] = found[0]
+            _add_up(p, stride, *found[1:], sums[a:b])
+
+        in_parallel(work, n, threads, 1 + _PARTS_PER_THREAD * n // (1 + len(rivals)))
+        vectors = CsrRows(np.arange(n + 1) * size, np.tile(every, n), sums.ravel())
+        return row_constraints(cost, vectors)
     cost, indptr, row, column, sign = _differences(p, costs, truth, samples, rivals)
-    n, entries_each = len(samples), len(p.values) / (len(p.first_part) - 1)
-    if p.blocks[0, KIND] == PAIRED:
-        rows = CsrRows(*_written_out(p, stride, indptr, row, column, sign))
-    elif entries_each > _LARGE * size and not p.dense.values.size:
-        sums, every = np.zeros(n * size), np.arange(size, dtype=np.uint32)
-        _add_up(p, stride, indptr, row, column, sign, sums.reshape(n, size))
-        rows = CsrRows(np.arange(n + 1) * size, np.tile(every, n), sums)
-    else:
-        rows = CsrRows(p.indptr, p.indices, p.values)
-        return Terms(cost, indptr, row, column, sign, rows, stride, dense=p.dense)
-    return row_constraints(cost, rows)
+    if is_paired:
+        return row_constraints(cost, CsrRows(*_written_out(p, stride, indptr, row, column, sign)))
+    rows = CsrRows(p.indptr, p.indices, p.values)
+    return Terms(cost, indptr, row, column, sign, rows, stride, dense=p.dense)
 
 
 @kernel

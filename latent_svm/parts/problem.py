@@ -109,7 +109,7 @@ class PartsProblem(FactoredProblem, FingerprintedProblem):
         if not self.stride:
             self.packed, self.stride = for_the_solver(self.packed)
         given = (self.costs, self.truth, samples, self.states_of(keys))
-        return differences(self.packed, self.stride, self.size, *given)
+        return differences(self.packed, self.stride, self.size, *given, self.threads)
 
     def feature_values(self) -> Array:
         return self.packed.values

@@ -13,6 +13,7 @@ from latent_svm.kernels.jit import kernel, leaf, prefetch
 from latent_svm.solver.terms import DenseColumns
 
 LONG = 2**18  # entries; a shorter array stays in the cache
+LONG_ROW = 40  # entries; such a row is fetched ahead, but not its weights, which would only queue
 
 
 class ConstraintBlocks(NamedTuple):
@@ -33,6 +34,12 @@ class ConstraintBlocks(NamedTuple):
     first_product: Ints  # where sample i's square table of products d_a . d_b begins
     gram: Floats
     dense: DenseColumns
+
+
+def mean_row_length(b: ConstraintBlocks) -> float:
+    """Estimate the number of entries in an atom's row."""
+    lengths = b.stop[::61] - b.start[::61]
+    return float(lengths.sum()) / max(len(lengths), 1)
 
 
 @kernel
@@ -113,6 +120,10 @@ def score_atoms(b: ConstraintBlocks, i: int, w: Floats, out: Floats) -> None:
             last + 1 < min(end, a + 4) and b.start[last + 1] == start and b.stop[last + 1] == stop
         ):
             last += 1
+        if stop - start > LONG_ROW and last + 3 < end:
+            for j in range(b.start[last + 3], b.stop[last + 3] + 7, 8):
+                prefetch(indices, j)
+                prefetch(values, j)
         k0, k1 = np.uint64(b.column[a]), np.uint64(b.column[min(a + 1, last)])
         k2, k3 = np.uint64(b.column[min(a + 2, last)]), np.uint64(b.column[last])
         s0 = s1 = s2 = s3 = 0.0
@@ -222,6 +233,8 @@ def prefetch_visits(b: ConstraintBlocks, order: Ints, position: int, end: int, w
         return
     i = order[position + 1]
     for a in range(b.first_atom[i], b.first_atom[i + 1]):
+        if b.stop[a] - b.start[a] > LONG_ROW and a > b.first_atom[i] + 4:
+            return
         for j in range(np.uint64(b.start[a]), np.uint64(b.stop[a])):
             prefetch(w, np.int64(b.indices[j]) * b.columns + b.column[a])
 
@@ -259,15 +272,18 @@ def _combine(b: ConstraintBlocks, w: Floats, amounts: Floats) -> None:
 
 
 @kernel
-def fill_gram(b: ConstraintBlocks, old: ConstraintBlocks, source: Ints, zeros: Floats) -> None:
+def fill_gram(
+    b: ConstraintBlocks, old: ConstraintBlocks, source: Ints, start: int, stop: int, zeros: Floats
+) -> None:
     """Copy the products of kept constraints from `old`, and compute those of added ones.
 
-    `source` is each constraint's position among the old followed by the added. `zeros` is as long
-    as the weights.
+    This serves the samples from `start` to `stop`. `source` is each constraint's position among
+    the old followed by the added. `zeros` is as long as the weights, and is left as it was.
     """
     amounts, products = atom_buffer(b), atom_buffer(b)
-    head, link = _unset(_count_columns(b.column)), np.empty(len(amounts), np.int64)
-    _fill_gram(b, old, source, zeros, amounts, products, head, link)
+    columns = _count_columns(b.column[b.first_atom[start] : b.first_atom[stop]])
+    head, link = _unset(columns), np.empty(len(amounts), np.int64)
+    _fill_gram(b, old, source, start, stop, zeros, amounts, products, head, link)
 
 
 @leaf
@@ -275,6 +291,8 @@ def _fill_gram(
     b: ConstraintBlocks,
     old: ConstraintBlocks,
     source: Ints,
+    start: int,
+    stop: int,
     zeros: Floats,
     amounts: Floats,
     products: Floats,
@@ -282,7 +300,7 @@ def _fill_gram(
     link: Ints,
 ) -> None:
     gram = b.gram
-    for i in range(len(b.first) - 1):
+    for i in range(start, stop):
         base, k, at = b.first[i], b.first[i + 1] - b.first[i], b.first_product[i]
         old_base, old_k = old.first[i], old.first[i + 1] - old.first[i]
         for a in range(k):

@@ -22,11 +22,11 @@ import numpy as np
 from latent_svm.kernels.arrays import Array, Floats, Ints
 from latent_svm.kernels.jit import inner, kernel
 from latent_svm.protocols import Problem
-from latent_svm.solver.blocks import LONG
+from latent_svm.solver.blocks import LONG, LONG_ROW, mean_row_length
 from latent_svm.solver.duals import DualState, Iterate
 from latent_svm.solver.interior_point import newton_is_quicker, solve_known, solve_program
 from latent_svm.solver.pairwise import ascend
-from latent_svm.solver.terms import FactoredProblem, leaders_of
+from latent_svm.solver.terms import FactoredProblem, leaders_of, threads_of
 from latent_svm.solver.working_set import WorkingSet
 
 Backend = Callable[[WorkingSet, float, int, np.random.Generator], None]
@@ -51,6 +51,7 @@ class _Schedule(NamedTuple):
 
 _DIRECT = _Schedule(1.0, 1.0, 1, 0.5, 0.8)
 _DAMPED = _Schedule(0.003, 0.5, 4, 0.15, 0.6)
+_DAMPED_DEAR = _DAMPED._replace(fewest_sweeps=2)  # for long rows over a long w, as in a parser
 
 
 def separate(problem: Problem, state: WorkingSet, w: Floats, samples: Ints) -> tuple[float, float]:
@@ -64,7 +65,7 @@ def separate(problem: Problem, state: WorkingSet, w: Floats, samples: Ints) -> t
         raise ValueError("The model's scores hold NaN or infinity; check its features and costs.")
     known = np.maximum(violation, 0.0)  # right for an exact oracle that has found nothing new
     unsure = (violation > 0) & ~state.holds(samples, keys) if problem.exact else slice(None)
-    known[unsure] = state.slacks(w, samples[unsure])
+    known[unsure] = state.slacks(w, samples[unsure], threads_of(problem))
     new, place = np.nonzero(leads > (known + 1e-11 * (1 + known))[:, None])
     if len(new):
         state.add(problem, samples[new], rivals[new, place])
@@ -117,6 +118,8 @@ def _passes(
         # Over a short w, sweeps are cheap and gain slowly.
         state.sweeps = 4 if len(state.w) < LONG else schedule.fewest_sweeps
         _warm_up(problem, state, backend, rng)
+    if schedule is _DAMPED and len(state.w) >= LONG and mean_row_length(state.blocks) > LONG_ROW:
+        schedule, state.sweeps = _DAMPED_DEAR, max(state.sweeps // 2, _DAMPED_DEAR.fewest_sweeps)
     spare, other = np.empty_like(state.w), np.empty_like(state.w)
     best = start or Iterate(state.w, np.inf, 0.0)
     samples, dual = np.flatnonzero(state.bounds), state.dual_value()
@@ -135,7 +138,7 @@ def _passes(
         slack, missed = separate(problem, state, searched, samples)
         primal, dual = state.penalty.of(searched) + slack, max(dual, best.dual)
         if not problem.exact and np.isfinite(best.primal):  # rivals found since may beat its own
-            known = inner(state.bounds[samples], state.slacks(best.w, samples))
+            known = inner(state.bounds[samples], state.slacks(best.w, samples, threads_of(problem)))
             best = Iterate(best.w, max(best.primal, state.penalty.of(best.w) + known), best.dual)
         no_progress = primal >= best.primal and missed < _LITTLE * (best.primal - dual)
         stuck = bool(state.penalty.l1) and no_progress and not stuck

@@ -16,6 +16,7 @@ import numpy as np
 
 from latent_svm.kernels.arrays import Floats
 from latent_svm.kernels.interrupts import is_interrupt
+from latent_svm.kernels.jit import kept_threads
 from latent_svm.protocols import GUESS, REHEATED_GUESS, Annealing, Problem
 from latent_svm.solver.annealing import Annealer
 from latent_svm.solver.cccp import Descent, SolverOptions, rough_weights
@@ -170,6 +171,7 @@ class Attempt:
             self._to_beat = min(self._to_beat, start.objective)
 
 
+@kept_threads()
 def best_run(
     first: Attempt,
     plans: Sequence[Annealing],

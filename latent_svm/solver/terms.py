@@ -56,6 +56,7 @@ class Terms(NamedTuple):
 class FactoredProblem(Problem):
     """A problem that gives terms itself. They are trusted to be in range."""
 
+    threads = 1
     many_rivals = False  # far more than a working set can hold, as in a chain
 
     @abstractmethod
@@ -79,6 +80,11 @@ class RankedProblem(Problem):
     def most_violated(self, w: Floats, samples: Ints) -> tuple[Floats, Array]:
         violation, keys = self.leaders(w, samples)
         return violation[:, 0], keys[:, 0]
+
+
+def threads_of(problem: Problem) -> int:
+    """Return the number of threads that may share the work on this problem's constraints."""
+    return problem.threads if isinstance(problem, FactoredProblem) else 1
 
 
 def leaders_of(problem: Problem, w: Floats, samples: Ints) -> tuple[Floats, Array]:

@@ -5,18 +5,35 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from latent_svm.kernels.arrays import Array, Floats, Ints, Mask, select_groups
-from latent_svm.kernels.jit import inner, kernel, leaf
+from latent_svm.kernels.arrays import Array, Floats, Ints, Mask, offsets_of, select_groups
+from latent_svm.kernels.jit import in_parallel, inner, kernel, leaf
 from latent_svm.protocols import Problem
-from latent_svm.solver.blocks import ConstraintBlocks, combine, fill_gram, find_atoms, slacks
+from latent_svm.solver.blocks import (
+    ConstraintBlocks,
+    combine,
+    fill_gram,
+    find_atoms,
+    mean_row_length,
+    slacks,
+)
 from latent_svm.solver.duals import Duals
 from latent_svm.solver.penalty import Penalty, shrink_anew
-from latent_svm.solver.terms import NO_DENSE, CsrRows, Terms, as_matrix, expand, terms_of
+from latent_svm.solver.terms import (
+    NO_DENSE,
+    CsrRows,
+    Terms,
+    as_matrix,
+    expand,
+    terms_of,
+    threads_of,
+)
 
 # A constraint is forgotten once it has had no dual weight at this many additions in a row.
 _PATIENCE = 4
+_ENTRIES_PER_THREAD, _TERMS_PER_THREAD = 2**17, 2**14  # fewer are not worth handing over
 
 Fields = tuple[Ints, Array, Array, Array]  # `indptr`, `row`, `column` and `sign` of `Terms`
+Atoms = tuple[Array, Ints, Ints, Ints, Array, Array]  # the blocks' fields from `slot` to `row`
 
 
 class WorkingSet:
@@ -26,7 +43,7 @@ class WorkingSet:
         self.bounds, self.penalty = bounds, penalty
         self.w, self.rest = np.zeros(size), np.zeros(0 if penalty.plain else size)
         shrink_anew(penalty, self.w, self.rest)
-        self._zeros = np.zeros(size)
+        self._zeros: list[Floats] = []  # as long as w; each thread borrows one
         self.sweeps = 1  # between calls of the oracle; adapted by the solver
         self.work = 0.0  # roughly, the entries that sweeps have read
         self.stalled = False  # Newton steps have taken the place of sweeps
@@ -68,9 +85,15 @@ class WorkingSet:
         earned, origin = inner(self.blocks.alpha, self.blocks.cost), self.penalty.origin
         return earned - 0.5 * (inner(self.w, self.w) - inner(origin, origin))
 
-    def slacks(self, w: Floats, samples: Ints) -> Floats:
+    def slacks(self, w: Floats, samples: Ints, threads: int) -> Floats:
         """Return the samples' slacks under the known constraints alone."""
-        return slacks(self.blocks, w, samples)
+        out = np.empty(len(samples))
+
+        def work(start: int, stop: int) -> None:
+            out[start:stop] = slacks(self.blocks, w, samples[start:stop])
+
+        in_parallel(work, len(samples), threads, _grain(self.blocks))
+        return out
 
     def holds(self, samples: Ints, keys: Array) -> Mask:
         """Tell whether each key is surely a known constraint.
@@ -103,13 +126,22 @@ class WorkingSet:
             return joined.take(source, axis=0)
 
         terms = _select(self._terms, new, source)
-        atoms = find_atoms(first, terms.indptr, terms.row, terms.column, terms.rows.indptr)
+        atoms = _atoms(first, terms, threads_of(problem))
         blocks = ConstraintBlocks(
             first, terms.cost, merged(old.alpha, np.zeros(len(samples))),
             terms.indptr, terms.sign, *atoms, terms.rows.indices, terms.rows.values,
             terms.columns, first_product, np.empty(first_product[-1]), terms.dense,
         )  # fmt: skip
-        fill_gram(blocks, old, source, self._zeros)
+
+        def fill(start: int, stop: int) -> None:
+            try:
+                zeros = self._zeros.pop()
+            except IndexError:
+                zeros = np.zeros(len(self.w))
+            fill_gram(blocks, old, source, start, stop, zeros)
+            self._zeros.append(zeros)
+
+        in_parallel(fill, len(self.bounds), threads_of(problem), _grain(blocks))
         if not np.isfinite(blocks.gram).all():
             raise ValueError("X, or the model's features, hold values too large to be squared.")
         self.blocks, self._terms = blocks, terms
@@ -144,6 +176,31 @@ class WorkingSet:
         With `carried`, only those samples stay.
         """
         self.adopt(problem, self.duals().of(self.bounds > 0 if carried is None else carried))
+
+
+def _atoms(first: Ints, t: Terms, threads: int) -> Atoms:
+    """Do `find_atoms` on one range of samples for each thread, since a call is dear to set up."""
+    found: dict[int, Atoms] = {}
+
+    def work(a: int, b: int) -> None:
+        ends = t.indptr[first[a] : first[b] + 1]
+        here, starts = slice(ends[0], ends[-1]), (first[a : b + 1] - first[a], ends - ends[0])
+        found[a] = find_atoms(*starts, t.row[here], t.column[here], t.rows.indptr)
+
+    n = len(first) - 1
+    in_parallel(work, n, threads, max(n // threads, 1 + _TERMS_PER_THREAD * n // (1 + len(t.row))))
+    if len(found) == 1:
+        return found[0]
+    slot, first_atom, *by_atom = zip(*(found[a] for a in sorted(found)), strict=True)
+    counts = np.concatenate([np.diff(offsets) for offsets in first_atom])
+    start, stop, column, row = map(np.concatenate, by_atom)
+    return np.concatenate(slot), offsets_of(counts), start, stop, column, row
+
+
+def _grain(b: ConstraintBlocks) -> int:
+    """Count the samples that are worth handing to a thread."""
+    entries = len(b.sign) + int(len(b.row) * (mean_row_length(b) + b.dense.values.shape[1]))
+    return 1 + _ENTRIES_PER_THREAD * len(b.first) // (1 + entries)
 
 
 def _select(old: Terms, new: Terms, source: Ints) -> Terms:

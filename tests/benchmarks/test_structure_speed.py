@@ -87,13 +87,18 @@ def snakes(data):
     return Graph(), *graph_data.snakes(data, "train", "colours"), {"C": 0.1, "tol": 0.01}
 
 
+def horses(data):
+    X, y = graph_data.horses(data, "train", "grid")
+    return Graph(attractive=True), X, y, {"C": 0.01, "tol": 0.05}
+
+
 def treebank(data):
     sentences = read_conllu(data / "structured/ud-afrikaans/af_afribooms-ud-train.conllu.gz")
     y = [list(sentence.heads) for sentence in sentences]
     return Tree(), ArcFeatures().fit_transform(sentences, y), y, {"C": 0.01, "tol": 0.05}
 
 
-@pytest.mark.parametrize("problem", [names, parts_of_speech, snakes, treebank])
+@pytest.mark.parametrize("problem", [names, parts_of_speech, snakes, horses, treebank])
 def test_two_cores(problem, data):
     """This one is timed by the clock, and needs a quiet machine."""
     model, X, y, settings = problem(data)
@@ -101,4 +106,4 @@ def test_two_cores(problem, data):
     (one, alone), (two, shared) = in_turns(3, *fits)
     print(f"\n{problem.__name__}: one thread {one:.2f} s, two {two:.2f} s, {one / two:.2f}x")
     np.testing.assert_array_equal(alone.coef_, shared.coef_)
-    assert two < one
+    assert one >= 1.5 * two

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from latent_svm.kernels.arrays import Array, Floats, Groups, Ints, offsets_of
-from latent_svm.kernels.jit import inner
+from latent_svm.kernels.jit import in_parallel, inner
 from latent_svm.protocols import Problem
 from latent_svm.solver.cutting_planes import CuttingPlanes
 from latent_svm.solver.duals import Duals, DualState, Iterate
@@ -39,6 +39,7 @@ _PLAIN_SWEEPS = 16  # after these, momentum is worth its cost
 _SHARE = 0.7  # of the last gap: what the sweeps may leave among the known detours
 _CROWDED, _SHORT = 16, 16  # entries for each weight, and positions for each sample
 _FEW_WEIGHTS = 200
+_CHUNK = 2**17  # weights
 _PATIENCE = 100  # passes, after which Newton steps may be quicker
 
 
@@ -46,6 +47,7 @@ class SequenceProblem(Problem):
     """A problem without latent variables, whose outputs are paths through `sequences`."""
 
     sequences: Sequences
+    threads: int
 
     @abstractmethod
     def best_rivals(self, w: Floats, samples: Ints) -> tuple[Floats, Groups]:
@@ -111,7 +113,7 @@ class FlowDual(DualState):
         best, follow = start or Iterate(self.w, np.inf, 0.0), _MOST_FOLLOW
         for passes in count(1):
             finished = self._ascend(_SHARE * (best.primal - best.dual), rng)
-            penalty, duals_penalty = move_towards(best.w, self.w, follow, spare)
+            penalty, duals_penalty = self._part_way(best.w, follow, spare)
             dual = max(inner(self._detours.alpha, self._detours.cost) - duals_penalty, best.dual)
             primal = penalty + self._separate(spare, samples)
             follow *= 1.5 if primal < best.primal else 0.7
@@ -124,6 +126,18 @@ class FlowDual(DualState):
             stalled = not finished or passes == _PATIENCE
             if best.gap <= tol or (stalled and len(self.w) <= MOST_WEIGHTS):
                 return
+
+    def _part_way(self, start: Floats, share: float, out: Floats) -> tuple[float, float]:
+        """Do `move_towards` the dual's w in fixed chunks, whose sums no thread changes."""
+        chunks = [slice(at, at + _CHUNK) for at in range(0, len(out), _CHUNK)]
+        penalties = np.empty((2, len(chunks)))
+
+        def work(first: int, last: int) -> None:
+            for k, chunk in enumerate(chunks[first:last], first):
+                penalties[:, k] = move_towards(start[chunk], self.w[chunk], share, out[chunk])
+
+        in_parallel(work, len(chunks), self._problem.threads, grain=1)
+        return float(penalties[0].sum()), float(penalties[1].sum())
 
     def _warm_up(self, order: Ints, rng: np.random.Generator) -> None:
         """Meet the samples in growing batches: rivals found at w = 0 are nearly worthless."""
