@@ -147,6 +147,18 @@ def test_a_fit_that_stops_short_names_the_cause_and_is_no_worse_than_the_start(m
     assert svm.objective_ <= 150
 
 
+@pytest.mark.parametrize("k", [2, 6])
+def test_a_raw_column_among_many_sparse_ones_takes_few_passes(k):
+    rng = np.random.default_rng(0)
+    words = sparse.random(400, 3000, 0.005, random_state=rng)
+    X, y = sparse.hstack([words, 100 * rng.random((400, 1))], "csr"), np.arange(400) % k
+    svm = LatentSSVM(Multiclass(fit_intercept=False), max_iter=40, random_state=0).fit(X, y)
+    assert svm.duality_gap_ <= 1e-3
+    assert svm.objective_ == pytest.approx(objective(svm.coef_, X.toarray(), y, 1, 1 - np.eye(k)))
+    closer = LatentSSVM(svm.model, tol=1e-6, random_state=0).fit(X, y)
+    assert svm.objective_ * (1 - svm.duality_gap_) <= closer.objective_
+
+
 def peak_of(X, y, **options):
     svm = LatentSSVM(Multiclass(), tol=0.1, random_state=0, **options)
     svm.fit(X, y)  # compiles

@@ -1,7 +1,7 @@
 """The passes that both solvers make: sweeps over the unsettled samples, then a search of all.
 
-Each step jolts w, and the objective feels that far more than the dual does. So if w is short, the
-search is made at a running mean of the last weights, which certifies the gap much sooner.
+Each step jolts w, and the objective feels that far more than the dual does. So if w is short, or
+the ascent slow, the search is made at a running mean of the weights, which certifies much sooner.
 For two classes, sweeps may read a rounded copy of X. The certificate still comes from X itself.
 """
 
@@ -19,7 +19,7 @@ from latent_svm.protocols import Problem
 from latent_svm.solver.blocks import LONG
 from latent_svm.solver.cutting_planes import CuttingPlanes
 from latent_svm.solver.duals import Duals, DualState, Iterate
-from latent_svm.solver.interior_point import newton_is_quicker
+from latent_svm.solver.interior_point import MOST_WEIGHTS, newton_is_quicker
 from latent_svm.solver.multiclass.samples import (
     TrainingRows,
     as_table,
@@ -31,7 +31,7 @@ from latent_svm.solver.penalty import Penalty
 
 MARGIN = 0.5  # how far from moving a share may be and still be swept, in usual violations
 _MOST_MOMENTUM = 0.95
-_MOST_SWEEPS = 30  # between two searches, counted as if every sample were visited
+_USUAL_SWEEPS, _MOST_SWEEPS = 30, 240  # between two searches, as if every sample were visited
 _AIM = 0.05  # sweeps stop at this share of the last search's gap
 _SAFETY = 0.8  # or at this share of `tol`
 _MEAN_EVERY = 48  # the running mean is renewed once the visits have read so many times w's length
@@ -52,7 +52,7 @@ class MatrixProblem(Problem):
 
 
 class Weights(NamedTuple):
-    """The dual's weights. The other two are the same array, unless w is short."""
+    """The dual's weights. The other two are the same array, unless momentum is in use."""
 
     now: Floats
     last: Floats  # after the last sweep, for momentum
@@ -66,7 +66,7 @@ class Pace(NamedTuple):
     rough_gap: float  # or at this one after `fewest_visits`,
     fewest_visits: int
     most_visits: int  # or after these
-    mean_every: int  # visits; 0 if w is too long for a running mean and for momentum
+    mean_every: int  # visits; 0 if there is neither a running mean nor momentum
     run: int  # so many neighbours in memory are visited together, which is cheaper
     seed: int
     window: float  # the sweeps that the running mean spans at first
@@ -88,6 +88,7 @@ class MatrixDual(DualState):
         self._earned = 0.0  # the sum of share times cost
         self._work = 0.0  # of the sweeps, in entries read
         self._met, self._gap = 0.0, np.inf  # as the last sweep and the last search found it
+        self._most_sweeps = _USUAL_SWEEPS
         self._caution = 1.0  # the second over the first
         self.samples = self.changed = np.flatnonzero(bounds)
         self.cold = duals is None or 2 * np.count_nonzero(duals.bounds) < len(self.samples)
@@ -140,7 +141,7 @@ class MatrixDual(DualState):
         It ends too, with `too_coarse`, if its rounding is not far below the gap that is asked for.
         """
         self._begin(rng)
-        n, weights = len(self.bounds), self._weights
+        n = len(self.bounds)
         best = Iterate(np.empty(0), np.inf, 0.0)
         # A share is rounded at the size of C_i, which moves a margin by that times |x_i|^2.
         rounding = np.finfo(float).eps * (self.bounds * self.squares).max() * self.bounds.sum()
@@ -151,7 +152,7 @@ class MatrixDual(DualState):
             primal, dual = self._judge(self.rows)
             if primal < best.primal:
                 solved = primal - dual <= tol * primal
-                best = Iterate(self._in_order(weights.mean, best.w, solved), primal, dual)
+                best = Iterate(self._in_order(self._weights.mean, best.w, solved), primal, dual)
             self.too_coarse = rounding > 0.01 * tol * best.primal
             best = Iterate(best.w, best.primal, 0.0 if self.too_coarse else dual)
             yield best
@@ -165,7 +166,7 @@ class MatrixDual(DualState):
                 self.swept = self.rows
 
     def _begin(self, rng: np.random.Generator) -> None:
-        w, entries = zero_weights(self.rows), len(self.rows.values)
+        w = zero_weights(self.rows)
         self._weights, self._mean_every = Weights(w, w, w), 0
         if self._carried:
             self._earned = self.add_shares(w)
@@ -177,10 +178,15 @@ class MatrixDual(DualState):
                 w *= scale
                 self._earned *= scale
         self._earned += self.first_steps(w, rng)
-        if 4 * len(w) < entries:
-            self._weights = Weights(w, zero_weights(self.rows), zero_weights(self.rows))
-            self._weights.mean[:] = w
-            self._mean_every = _MEAN_EVERY * len(w) * len(self.bounds) // entries
+        if 4 * len(w) < len(self.rows.values):
+            self._use_momentum()
+
+    def _use_momentum(self) -> None:
+        """Make room for momentum and for the running mean."""
+        w, entries = self._weights.now, max(len(self.rows.values), 1)
+        self._weights = Weights(w, zero_weights(self.rows), zero_weights(self.rows))
+        self._weights.mean[:] = w
+        self._mean_every = _MEAN_EVERY * len(w) * len(self.bounds) // entries
 
     def _advance(self, tol: float, rng: np.random.Generator) -> None:
         """Sweep. With a copy, a few searches of that come first, and w is then made exact."""
@@ -198,12 +204,17 @@ class MatrixDual(DualState):
     def _sweep(self, tol: float, rng: np.random.Generator) -> None:
         n = len(self.bounds)
         goals = _SAFETY * tol / self._caution, _AIM * self._gap / self._caution
-        limits, window = (n, _MOST_SWEEPS * n), 2.0
+        limits, window = (n, self._most_sweeps * n), 2.0
         if self._gap > _OUTDATED * self._met:
             self._weights.mean[:], window = self._weights.now, 0.25
         pace = Pace(*goals, *limits, self._mean_every, self.run, new_seed(rng), window)
         self._earned, visits, self._met = self.ascend(self._weights, pace, self._earned)
         self._work += visits * (150 + 3 * len(self.rows.values) / n)
+        if visits >= pace.most_visits:  # the ascent is slow, as with a raw column among sparse ones
+            if not self._mean_every:
+                self._use_momentum()
+            elif self.problem.size > MOST_WEIGHTS:  # Newton steps cannot take over
+                self._most_sweeps = min(2 * self._most_sweeps, _MOST_SWEEPS)
 
     def _judge(self, rows: TrainingRows) -> tuple[float, float]:
         """Search these rows. Returns the objective of the running mean, and the dual's."""
