@@ -368,7 +368,7 @@ def combine(s: Sequences, d: Detours, w: Floats, x: Scratch) -> None:
     for p in range(len(d.alpha)):
         for u in range(_length(d, p) if d.alpha[p] else 0):
             t = d.begin[p] + u
-            for e in range(_write_difference(s, d, t, t, d.first_state[p] + u, x, np.int64(0))):
+            for e in range(_write_difference(s, d, t, t, d.first_state[p] + u, x, 0)):
                 w[x.weights[e]] += d.alpha[p] * x.amounts[e]
 
 
