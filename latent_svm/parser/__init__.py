@@ -2,7 +2,6 @@
 
 from latent_svm.parser.estimator import Parser as Parser
 from latent_svm.parser.estimator import check_parser as check_parser
-from latent_svm.parser.estimator import open_encoder as open_encoder
 from latent_svm.parser.estimator import pack_parser as pack_parser
 from latent_svm.parser.estimator import unpack_parser as unpack_parser
 from latent_svm.parser.raw_text import TextParse as TextParse

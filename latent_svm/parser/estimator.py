@@ -36,6 +36,7 @@ from latent_svm.parser.trees import (
     right_arcs,
 )
 from latent_svm.segmenter import TextSentence, checked_texts
+from latent_svm.tagger import ScaledVectors, open_encoder
 from latent_svm.text import ArcFeatures
 from latent_svm.tuning import (
     Hooks,
@@ -159,6 +160,10 @@ class Parser(BaseEstimator):  # type: ignore[misc]
     @property
     def decoder_(self) -> str:
         return "eisner" if self.fit_.svm.model_.projective else "chu-liu-edmonds"
+
+    @property
+    def vectors_(self) -> ScaledVectors | None:
+        return self.front_end_.encoder if self.front_end_ else None
 
     def fit(self, X: Any, y: None = None, *, dev: Any = None, hooks: Hooks | None = None) -> Self:
         """Learn the heads, and then the relations, the tags and the boundaries.
@@ -385,15 +390,6 @@ class Parser(BaseEstimator):  # type: ignore[misc]
             parser = unpack_parser(saved, cls)
         open_encoder(parser, encoder, device)
         return cast(Self, parser)
-
-
-def open_encoder(parser: Parser, encoder: str | PathLike[str] | None, device: str) -> None:
-    """Find a loaded parser's encoder, if it has one, where it was or else at `encoder`."""
-    parser.set_params(encoder=encoder or parser.encoder, device=device)
-    if vectors := parser.front_end_ and parser.front_end_.encoder:
-        vectors.open(parser)
-    elif encoder:
-        raise ValueError("This parser was trained with no encoder; leave that out.")
 
 
 def _refuse_y(y: Any) -> None:

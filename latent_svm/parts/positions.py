@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -51,6 +52,11 @@ class SentenceRows:
     indices: Array  # uint32
     offsets: Ints  # of the rows, by sentence
     width: int
+
+    @cached_property
+    def values(self) -> Array:
+        """The ones, which all fits on these rows share."""
+        return np.ones(len(self.indices))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -150,7 +156,7 @@ def position_rows(model: SequenceModel, X: Any) -> RowGroups:
 
 def _feature_rows(model: SequenceModel, X: Any) -> RowGroups:
     if isinstance(X, SentenceRows) and X.width == model.n_features_:
-        return RowGroups(CsrRows(X.indptr, X.indices, np.ones(len(X.indices))), X.offsets, X.width)
+        return RowGroups(CsrRows(X.indptr, X.indices, X.values), X.offsets, X.width)
     if model.vocabulary_ is not None:
         return _rows_of_dicts(model.vocabulary_, model.vectors_ or {}, X)
     if holds_dict_features(X):

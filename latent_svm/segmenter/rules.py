@@ -72,12 +72,19 @@ def atoms_of(text: str, start: int, end: int) -> Atoms:
     stopped, last_end, is_wrapped = False, -1, text.find("\n", start, end) >= 0
     for token in _TOKEN.finditer(text, start, end):
         word, (first, last) = token[0], token.span()
+        is_atom = word.isascii() and word.isalpha()
+        if is_atom and first > last_end >= 0 and not (stopped or is_wrapped):  # the usual word
+            atoms.texts.append(word)
+            atoms.starts.append(first)
+            atoms.spaced.append(True)
+            atoms.cuts.append(WORD)
+            last_end = last
+            continue
         is_stop = not word.isalpha() and bool(STOP.fullmatch(word))
         closes = stopped and first == last_end and bool(_CLOSER.fullmatch(word))
         goes_on = is_stop or closes or word[0].islower() or word in (",", ";")
         cut = SENTENCE if last_end < 0 or (stopped and not goes_on) else WORD
         spaced = first > last_end and not (is_wrapped and _WRAP.match(text, max(last_end, 0)))
-        is_atom = word.isascii() and word.isalpha()
         for atom in (token,) if is_atom else _ATOM.finditer(text, first, last):
             atoms.texts.append(atom[0])
             atoms.starts.append(atom.start())

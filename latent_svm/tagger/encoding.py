@@ -43,12 +43,11 @@ _VECTOR = "vector"  # the key of an encoder's vector among a word's features
 _BESIDE_VECTORS = 0.2  # a template's value in training; at 1, they would crowd the vectors out
 
 
-class Tokens(list[tuple[str, ...]]):
-    """A sentence's tuples, with the columns that they were made from, as a file gave them."""
+@dataclass(frozen=True)
+class Tokens:
+    """A sentence by its columns, as a file gave them. They need no check."""
 
-    def __init__(self, source: Columns) -> None:
-        super().__init__(zip(*source, strict=True))
-        self.source = source
+    source: Columns
 
 
 def columns_of(X: Any, name: str = "X") -> list[Columns]:

@@ -30,7 +30,7 @@ from latent_svm.tagger.entities import Entity, fitted_curve
 from latent_svm.tagger.scores import TagLearner, main_score
 from latent_svm.tagger.storage import check_tagger, pack_tagger, restore_fit
 from latent_svm.tagger.training import TaggedData, curve_by_refitting, fit_chains
-from latent_svm.tagger.vectors import EncoderRecord, ScaledVectors
+from latent_svm.tagger.vectors import EncoderRecord, ScaledVectors, open_encoder
 from latent_svm.text.schemes import spans_of
 from latent_svm.tuning import (
     Hooks,
@@ -141,8 +141,11 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
 
     @property
     def encoder_(self) -> EncoderRecord | None:
-        vectors = self.chains_[0].vectors
-        return None if vectors is None else vectors.record
+        return None if self.vectors_ is None else self.vectors_.record
+
+    @property
+    def vectors_(self) -> ScaledVectors | None:
+        return self.chains_[0].vectors
 
     @property
     def segmenter_(self) -> Segmenter:
@@ -378,15 +381,6 @@ def chain_for(tagger: Tagger, sentences: Sequence[Columns]) -> TrainedChain:
     if chain.vectors:
         chain.vectors.open(tagger)
     return chain
-
-
-def open_encoder(tagger: Tagger, encoder: str | PathLike[str] | None, device: str) -> None:
-    """Find a loaded tagger's encoder, if it has one, where it was or else at `encoder`."""
-    tagger.set_params(encoder=encoder or tagger.encoder, device=device)
-    if vectors := tagger.chains_[0].vectors:
-        vectors.open(tagger)
-    elif encoder:
-        raise ValueError("This tagger was trained with no encoder; leave that out.")
 
 
 def unpack_tagger(saved: SavedModel, kind: type[Tagger] = Tagger) -> Tagger:

@@ -93,5 +93,15 @@ class ScaledVectors:
         ]
 
 
+def open_encoder(estimator: Any, encoder: str | PathLike[str] | None, device: str) -> None:
+    """Find any encoder of a loaded tagger or parser, where it was or else at `encoder`."""
+    estimator.set_params(encoder=encoder or estimator.encoder, device=device)
+    if vectors := estimator.vectors_:
+        vectors.open(estimator)
+    elif encoder:
+        kind = type(estimator).__name__.lower()
+        raise ValueError(f"This {kind} was trained with no encoder; leave that out.")
+
+
 def _asked_by(tagger: Any) -> object:
     return tagger.encoder, tagger.device, tagger.n_jobs

@@ -25,13 +25,13 @@ from latent_svm.parser import (
     check_parser,
     conllu_lines,
     crossing_arcs,
-    open_encoder,
     pack_parser,
     right_arcs,
     text_scores,
     tree_fault,
     unpack_parser,
 )
+from latent_svm.tagger import open_encoder
 from latent_svm.tuning import Hooks, TuningReport, svm_for
 from lsvm.tasks.base import (
     CValues,

@@ -60,7 +60,7 @@ class TaggingSentence:
         return [self.words, *self.others]
 
     @property
-    def tokens(self) -> list[Any]:
+    def tokens(self) -> Tokens | Sequence[str]:
         """The sentence as a `Tagger` takes it."""
         return Tokens(self.columns) if self.others else self.words
 

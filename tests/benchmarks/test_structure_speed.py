@@ -42,22 +42,41 @@ def test_the_default_tolerance_on_dicts(spanish, data):
 
 
 def test_nine_hundred_tags(spanish):
-    """A word's tag is its rank among the distinct words, modulo 900."""
+    """A word's tag is its rank among the distinct words, modulo 900.
+
+    `Tagger` must take no longer than `ap` needs to come within half a point of its accuracy. That
+    is measured on the known words of the next hundred sentences, since others cannot be guessed.
+    """
     count = np.searchsorted(np.cumsum([len(x) for x in spanish[0]]), 7000) + 1
-    X, ranks = spanish[0][:count], {}
-    words = [[token["lower"] for token in x] for x in X]
+    (X, X_next), ranks = (spanish[0][:count], spanish[0][count : count + 100]), {}
+    words, next_words = ([[token["lower"] for token in x] for x in part] for part in (X, X_next))
     y = [[f"t{ranks.setdefault(word, len(ranks)) % 900}" for word in text] for text in words]
+
+    def accuracy(predicted):
+        pairs = zip(np.concatenate(next_words), np.concatenate(predicted), strict=True)
+        return 100 * np.mean([tag == f"t{ranks[w] % 900}" for w, tag in pairs if w in ranks])
+
+    def timed(work, *arguments, **settings):
+        return best_of(1, partial(work, *arguments, **settings), time.process_time)
+
     fit(Chain(), X[:5], y[:5], warm_start=True).fit(X[:5], y[:5])  # loads the compiled code
-    works = {
-        "Chain": lambda: fit(Chain(), X, y),
-        "Tagger": lambda: Tagger().fit(words, y),
-        "CRFsuite's ap, 5 iterations": lambda: taggers.crfsuite(X, y, "ap", max_iterations=5),
-    }
-    seconds = {name: best_of(1, work, time.process_time)[0] for name, work in works.items()}
-    print("\n" + "; ".join(f"{name}: {value:.1f} s" for name, value in seconds.items()))
-    chain, tagger, theirs = seconds.values()
-    assert chain <= theirs
-    assert tagger <= 2 * theirs  # it fits up to four times, to choose C
+    chain_seconds, _ = timed(fit, Chain(), X, y)
+    seconds, tagger = timed(Tagger().fit, words, y)
+    ours = accuracy(tagger.predict(next_words))
+    print(f"\nChain: {chain_seconds:.1f} s; Tagger: {seconds:.1f} s, {ours:.2f} right")
+
+    def ap(iterations):
+        their_seconds, tag = timed(taggers.crfsuite, X, y, "ap", max_iterations=iterations)
+        theirs = accuracy(tag(X_next))
+        print(f"ap, {iterations} iterations: {their_seconds:.1f} s, {theirs:.2f} right")
+        return their_seconds, theirs
+
+    five_seconds, theirs = ap(5)
+    in_our_time = max(int(5 * seconds / five_seconds), 1)
+    if in_our_time != 5:
+        _, theirs = ap(in_our_time)
+    assert chain_seconds <= five_seconds
+    assert theirs < ours - 0.5
 
 
 @pytest.mark.parametrize("model", [Chain(), Segments()], ids=["chain", "segments"])
