@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar, cast
 
 import numba
@@ -101,17 +101,19 @@ def in_parallel(work: Callable[[int, int], None], n: int, threads: int, grain: i
     if threads == 1 or n < 2 * grain:
         work(0, n)
         return
-    offsets, least = [0], max(grain, n // (32 * threads))
-    while (left := n - offsets[-1]) >= 2 * least:  # ranges shrink, so that threads end together
-        offsets.append(offsets[-1] + max(least, left // (2 * threads)))
-    waiting = iter(list(pairwise([*offsets, n])))
+    sizes, left, least = [], n, max(grain, n // (32 * threads))
+    while left >= 2 * least:
+        sizes.append(max(least, left // (2 * threads)))
+        left -= sizes[-1]
+    sizes = sorted([*sizes, left], reverse=True)  # the longest first, so that threads end together
+    waiting = iter(list(pairwise(accumulate(sizes, initial=0))))
 
     def drain() -> None:
         for start, stop in waiting:
             work(start, stop)
 
     with kept_threads() as pool:
-        helpers = [pool.submit(drain) for _ in range(min(threads, len(offsets)) - 1)]
+        helpers = [pool.submit(drain) for _ in range(min(threads, len(sizes)) - 1)]
         try:
             drain()
         finally:

@@ -72,7 +72,8 @@ def search(
         if failed >= 0:
             raise ValueError(failure.format(failed))
 
-    grain = 1 + _PARTS_PER_THREAD * len(samples) // (1 + len(found))
+    parts = _PARTS_PER_THREAD if relaxed is None else _PARTS_PER_THREAD // 4  # a relaxation is slow
+    grain = 1 + parts * len(samples) // (1 + len(found))
     in_parallel(work, len(samples), threads, grain)
     return Groups(found, offsets), lead
 
