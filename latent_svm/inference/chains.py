@@ -82,9 +82,9 @@ def _list_rises(moves: Floats, rises: Ints) -> int:
 def _reach_by_few(before: Floats, moves: Floats, rises: Ints, reach: Floats) -> None:
     states, top, lowest = np.uint64(len(moves)), 0, -np.inf
     for e in range(len(rises)):
-        a, b = np.uint64(rises[e, 0]), np.uint64(rises[e, 1])
-        through = before[a] + moves[a, b]
-        reach[b] = through if through > reach[b] else reach[b]
+        a, to = np.uint64(rises[e, 0]), np.uint64(rises[e, 1])
+        through = before[a] + moves[a, to]
+        reach[to] = through if through > reach[to] else reach[to]
     for state in range(len(moves)):
         top = state if before[state] > before[top] else top
     for turn in range(-1, len(moves)):

@@ -290,13 +290,13 @@ class TrainedChain:
     ) -> Self:
         """Make one from a fit on the encoding's matrices, without unused features and weights."""
         svm = copy.copy(svm)
-        vars(svm).pop("_warm", None)  # it is never fitted again
+        svm.__dict__.pop("_warm", None)  # it is never fitted again
         svm.model_ = chain = copy.copy(svm.model_)
         chain.vocabulary_, templates = encoding.vocabulary, encoding.templates
         if chain.pairs_ is None:
             tags = len(chain.classes_)
             table = svm.coef_[: -tags * tags].reshape(tags, -1)
-            is_used = table.any(axis=0)
+            is_used = np.asarray(table.any(axis=0))
             is_used[0] = is_used[encoding.templates :] = True  # some must stay, and a vector whole
             used = np.flatnonzero(is_used)
             templates -= len(is_used) - len(used)

@@ -53,13 +53,9 @@ def ask(library, index, question):
 
 
 @pytest.fixture(scope="module", params=NAMES)
-def book(request, data, tmp_path_factory):
+def book(request, release, data, tmp_path_factory):
     """The book's questions, and each side's library and index, the release's first."""
-    release, folder = ROOT / "build/answering-processes", data / "textbooks" / request.param
-    if not release.exists():
-        packed = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        release.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", release], input=packed, check=True)
+    folder = data / "textbooks" / request.param
     questions = qa_lab.read_questions(folder / "exam.jsonl")
     build_index(folder / "book", index := tmp_path_factory.mktemp("book") / "index")
     sides = [(release, index), (ROOT, index)]

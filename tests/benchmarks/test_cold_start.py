@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from tests.benchmarks.test_tagger_processes import ROOT, release  # noqa: F401
+from tests.benchmarks.timing import ROOT
 
 START = """
 import time
@@ -50,7 +50,7 @@ def ratios(name, theirs, ours):
 
 
 @pytest.mark.parametrize("model", FITS)
-def test_the_first_fit(release, tmp_path, model):  # noqa: F811
+def test_the_first_fit(release, tmp_path, model):
     code = START + FITS[model] + END
     runs = [cold(side, tmp_path / side.name, "-c", code) for side in (release, ROOT)]
     whole, _ = ratios(f"{model}, the process", *(seconds for seconds, _ in runs))
@@ -59,7 +59,7 @@ def test_the_first_fit(release, tmp_path, model):  # noqa: F811
     assert whole <= 0.6
 
 
-def test_the_demo(release, tmp_path):  # noqa: F811
+def test_the_demo(release, tmp_path):
     runs = [cold(side, tmp_path / side.name, "-m", "lsvm", "demo")[0] for side in (release, ROOT)]
     assert ratios("lsvm demo", *runs)[0] <= 0.6
 

@@ -8,26 +8,16 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.benchmarks.latent_problems import PROBLEMS, digits, fit
+from tests.benchmarks.timing import ROOT
 
-ROOT, RELEASE, SEEDS = Path(__file__).parents[2], "11528d7", range(5)
+SEEDS = range(5)
 KEPT = ROOT / "build/latent-starts"
 TIE = 1.002  # each objective is known only to within tol
-
-
-@pytest.fixture(scope="module")
-def release():
-    folder = KEPT / "release"
-    if not folder.exists():
-        packed = subprocess.check_output(["git", "archive", RELEASE, "latent_svm"], cwd=ROOT)
-        folder.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
-    return folder
 
 
 def fits(library, *words):

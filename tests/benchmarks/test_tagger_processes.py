@@ -1,6 +1,6 @@
 """Whole processes that train and use a tagger of Spanish names, against those of release 0.2.0.
 
-Times are CPU seconds. The release and its compiled kernels are kept in build/tagger-processes.
+Times are CPU seconds.
 """
 
 import json
@@ -8,12 +8,12 @@ import os
 import subprocess
 import sys
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-ROOT, RELEASE = Path(__file__).parents[2], "11528d7"
+from tests.benchmarks.timing import ROOT
+
 TEXT = "El Banco de la Plata abre en Madrid."
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
@@ -64,18 +64,6 @@ def train(library, file, out, *options):
 
 def spanish(data, part):
     return data / f"structured/conll2002/esp.{part}.gz"
-
-
-@pytest.fixture(scope="module")
-def release():
-    folder = ROOT / "build/tagger-processes"
-    if not folder.exists():
-        packed = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        folder.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=packed, check=True)
-    # The release guessed a file's encoding with a library that we no longer install.
-    (folder / "chardet.py").write_text('def detect(*_, **__):\n    return {"encoding": "utf-8"}\n')
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,9 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
 
 
 def best_of(repeats, work, clock=time.perf_counter):

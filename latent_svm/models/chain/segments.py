@@ -102,7 +102,7 @@ class Segments(SequenceModel):
         return loosened(super().tolerance(problem), self, problem)
 
     def _closing_states(self) -> Mask:
-        ends = np.append(np.tile(np.isin(range(4), (LAST, ONLY)), len(self.classes_)), True)
+        ends: Mask = np.append(np.tile(np.isin(range(4), (LAST, ONLY)), len(self.classes_)), True)
         return ends & (type(self) is Segments)  # a subclass may tie distant spans
 
     def to_states(self, X: Any, y: Any) -> Groups:
