@@ -5,138 +5,61 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from html.parser import HTMLParser
+from contextlib import suppress
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import webencodings
 from markdown_it import MarkdownIt
 
 from qa_data.corpus.sections import Section, under_headings
-from qa_data.errors import InputError
-from qa_data.files.html_text import superscript, with_superscripts
-from qa_data.files.opening import File, Unpacked, read_zipped, reading
+from qa_data.errors import EncodingError, InputError
+from qa_data.files.html_text import LESS_THAN, outline
+from qa_data.files.opening import File, Unpacked, read_bytes, read_zipped, reading
 from qa_data.files.text import decoding, read_text
 from qa_data.files.word import read_paragraphs
-from qa_data.language.english import word_set
 
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n\w+:.*?\n---[ \t]*\n")
 _NOTE_MARK = re.compile(r"\[\^[\w-]{1,30}\]:?")
 _DEFINITION = re.compile(r"(?<=\S)\n\n?: +")
-_UNREAD = word_set("script style nav footer noscript template svg title button select")
-_HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
-_BLOCKS = word_set(
-    "p div li ul ol dl dt dd tr table blockquote pre section article aside header main figure "
-    "figcaption caption hr summary details address"
-)
-
-
+_CHARSET = re.compile(rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)[\s="']+([\w-]+)""")
+_COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>))")
 _ENCRYPTED = "META-INF/encryption.xml"
 
 
-def _is_mark(attributes: list[tuple[str, str | None]]) -> bool:
-    """Tell whether an element says that it is a note's number or a printed page's."""
-    kinds = (value or "" for name, value in attributes if name in ("role", "epub:type", "class"))
-    return any(re.search("noteref|pagebreak|footnote-ref", kind) for kind in kinds)
-
-
-class _Outline(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[tuple[list[str], list[str]]] = [([], [])]  # the heading's text, the body's
-        self._unread: dict[str, tuple[int, int, int]] = {}  # how much text there was at each start
-        self._in_heading = False
-        self._raised: tuple[list[str], int] | None = None  # where an open <sup> began
-        self._after_term = False  # whether the last entry of a definition list was a term
-        self._joining = False  # whether the next text belongs on the term's line
-
-    @property
-    def _text(self) -> list[str]:
-        return self.parts[-1][0 if self._in_heading else 1]
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in ("a", "span") and (_is_mark(attrs) or (tag == "a" and self._raised)):
-            self._unread[tag] = (len(self.parts), len(self.parts[-1][0]), len(self.parts[-1][1]))
-        elif tag == "sup":
-            self._raised = (self._text, len(self._text))
-        elif tag in ("dt", "dd") and self._after_term:
-            self._join_to_term(", " if tag == "dt" else ": ")
-        elif tag in _UNREAD:
-            self._unread[tag] = (len(self.parts), len(self.parts[-1][0]), len(self.parts[-1][1]))
-        elif tag in _HEADINGS:
-            self.parts.append(([], []))
-            self._in_heading = True
-        else:
-            if tag == "p":  # the heading was never closed
-                self._in_heading = False
-            self._separate(tag)
-        if tag in ("dl", "dt", "dd"):
-            self._after_term = tag == "dt"
-
-    def _join_to_term(self, mark: str) -> None:
-        """Join a definition to its term, since alone it does not say what it defines."""
-        while self._text and not self._text[-1].strip():
-            self._text.pop()
-        if self._text:
-            self._text[-1] = self._text[-1].rstrip().rstrip(":.") + mark
-        self._joining = True
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "sup" and self._raised:
-            (text, start), self._raised = self._raised, None
-            before, raised = "".join(text[max(start - 4, 0) : start]), "".join(text[start:])
-            text[start:] = [superscript(before, raised)]
-        if tag in ("dl", "dd"):
-            self._after_term = self._joining = False
-        if tag in self._unread:  # only now is its text dropped, so an unclosed one loses nothing
-            place = parts, heading, body = self._unread.pop(tag)
-            self._unread = {name: at for name, at in self._unread.items() if at <= place}
-            del self.parts[parts:], self.parts[-1][0][heading:], self.parts[-1][1][body:]
-        if tag in _HEADINGS:
-            self._in_heading = False
-        self._separate(tag)
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Read "<![" as a comment, as a browser does. The inherited method may fail."""
-        return self.parse_bogus_comment(i, report)
-
-    def _separate(self, tag: str) -> None:
-        if tag in _BLOCKS and not self._joining:
-            self.parts[-1][1].append("\n")
-        elif tag in ("br", "td", "th"):
-            self.handle_data(" ")
-
-    def handle_data(self, data: str) -> None:
-        self._joining &= not data.strip()
-        self._text.append(data.replace("\n", " "))
-
-
-def _sections(html: str) -> Iterator[Section]:
-    outline = _Outline()
-    outline.feed(html)
-    outline.close()
-    return under_headings(
-        ("".join(head), "".join(body).split("\n")) for head, body in outline.parts
-    )
-
-
 def _escape_unclosed_scripts(text: str) -> str:
-    """Escape a <script> or <style> that is never closed, which would hide the rest."""
-    for tag in ("script", "style"):
+    """Escape a <script> or the like that is never closed, which would hide the rest."""
+    for tag in ("script", "style", "title", "textarea", "iframe"):
         closed = max((end.end() for end in re.finditer(f"(?i)</{tag}", text)), default=0)
-        text = text[:closed] + re.sub(f"(?i)<(?={tag}(?![^<>]{{0,500}}/>))", "&lt;", text[closed:])
+        opening = rf"(?i)<(?={tag}\b(?![^<>]{{0,500}}/>))"
+        text = text[:closed] + re.sub(opening, LESS_THAN, text[closed:])
     return text
 
 
+def _decoded(page: File) -> str:
+    """Decode a page as it declares, unless it has since been saved as UTF-8."""
+    declared = _CHARSET.search(read_bytes(page), endpos=100_000)
+    if declared and (known := webencodings.lookup(declared[1].decode())):
+        for encoding in (None, known.codec_info.name.replace("utf-16-le", "utf-8")):
+            with suppress(EncodingError), decoding(encoding):
+                return read_text(page)
+    return read_text(page)
+
+
 def read_html(file: File) -> Iterator[Section]:
-    return _sections(_escape_unclosed_scripts(read_text(file)))
+    return under_headings(outline(_escape_unclosed_scripts(_decoded(file))))
 
 
 def read_markdown(file: File) -> Iterator[Section]:
-    body = with_superscripts(_FRONT_MATTER.sub("", read_text(file)))
-    body = _DEFINITION.sub(": ", _NOTE_MARK.sub("", body))
-    return _sections(
-        MarkdownIt().enable("table").disable("html_inline").render(_escape_unclosed_scripts(body))
-    )
+    body = _DEFINITION.sub(": ", _NOTE_MARK.sub("", _FRONT_MATTER.sub("", read_text(file))))
+    markdown = MarkdownIt().enable("table")
+    blocks = markdown.parse(_escape_unclosed_scripts(body))
+    for block in blocks:
+        closed = set(re.findall(r"</([\w:-]+)", block.content.lower()))
+        for tag in (token for token in block.children or () if token.type == "html_inline"):
+            if not _COMPLETE_TAG.match(tag.content) and tag.content[1:-1].lower() not in closed:
+                tag.type = "text"  # as in List<String>
+    return under_headings(outline(markdown.renderer.render(blocks, markdown.options, {})))
 
 
 def read_epub(file: File) -> Iterator[Section]:
@@ -183,5 +106,5 @@ def read_word(file: File) -> Iterator[Section]:
         if is_heading:
             parts.append((text, []))
         else:
-            parts[-1][1].append(text.removeprefix("--\t"))  # a bullet
+            parts[-1][1].append(text)
     return under_headings(parts)

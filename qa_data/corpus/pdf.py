@@ -12,7 +12,7 @@ from typing import Any
 from qa_data.corpus.cut_words import CUT, SOFT, mender
 from qa_data.corpus.sections import Section, sentence_spans, tidy
 from qa_data.errors import InputError
-from qa_data.files.html_text import superscript
+from qa_data.files.notation import superscript
 from qa_data.files.opening import File, read_bytes
 from qa_data.runtime import require
 

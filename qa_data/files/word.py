@@ -1,31 +1,22 @@
-"""Reads Word documents through docx2python.
-
-The XML is first changed where docx2python would drop text, repeat it or run it together.
-"""
+"""Reads a Word document as it prints, with its tracked changes accepted."""
 
 import io
-import re
-import warnings
 import zipfile
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from posixpath import basename, dirname, join, normpath
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from qa_data.files.html_text import without_tags
+from mammoth.docx.dingbats import dingbats
+from roman_numerals import RomanNumeral
+
+from qa_data.files.notation import LEVEL, LOWERED, RAISED, formula, on_one_line
 from qa_data.files.opening import File, read_zipped, reading
 
-_PLACEHOLDER = re.compile(r"----Image alt text---->[^<]*<|----(?:\w+note\d+|media/[\w.]+)----")
-
-
-_BODY, _STYLES = "word/document.xml", "word/styles.xml"
-_AS_TEXT = {
-    b"<w:noBreakHyphen/>": b"<w:t>-</w:t>",
-    b"</m:num>": b"<m:t>/</m:t></m:num>",
-    b"<m:sup>": b"<m:sup><m:t>^</m:t>",
-    b"<m:rad>": "<m:rad><m:t>\u221a</m:t>".encode(),
-}
-_SECOND_COPY = re.compile(rb"(?s)<mc:Fallback>.*?</mc:Fallback>")  # of a text box, for old programs
-_STYLE = re.compile(rb'(?s)<w:style [^>]*?w:styleId="([^"]*)".*?</w:style>')
-_PROPERTIES = re.compile(rb'(?s)<w:pPr>\s*<w:pStyle w:val="([^"]*)"\s*/>(.{0,2000}?)</w:pPr>')
+_UNREAD = {"del", "moveFrom", "Fallback", "pPrChange", "rPrChange"}  # Fallback is a second copy
+_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_HEIGHTS = {"superscript": RAISED + "{}" + LEVEL, "subscript": LOWERED + "{}"}
+_OFF = ("0", "false", "off")
 
 
 class Paragraph(NamedTuple):
@@ -35,60 +26,113 @@ class Paragraph(NamedTuple):
 
 def read_paragraphs(file: File) -> list[Paragraph]:
     """Read the body, without headers, footers or notes. A table's row is one paragraph."""
-    from docx2python import docx2python
-
-    content = read_zipped(file, "split it")
-    with reading(file), warnings.catch_warnings(action="ignore"):  # of list styles that it lacks
+    with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file, "split it"))) as archive:
         try:
-            with docx2python(
-                _with_mended_xml(content), html=True, duplicate_merged_cells=False
-            ) as document:
-                tables = document.body_pars
-        except Exception:  # it passes on whatever its parsers raise
+            main = _linked(archive, "")["officeDocument"]
+            parts = _linked(archive, main)
+            styles, lists = (_xml(archive, parts.get(kind)) for kind in ("styles", "numbering"))
+            return list(_Reader(styles, lists).paragraphs(_xml(archive, main).findall("body")[0]))
+        except (LookupError, ValueError, ParseError, RuntimeError):
             raise zipfile.BadZipFile from None
-    return [paragraph for table in tables for row in table for paragraph in _of_row(row)]
 
 
-def _of_row(cells: list[list[Any]]) -> Iterator[Paragraph]:
-    """Yield a row's paragraphs. Text outside any table comes as a row of one cell."""
-    if len(cells) > 1 and all(len(cell) <= 1 for cell in cells):
-        yield Paragraph("\t".join(_text(part) for cell in cells for part in cell), False)
-        return
-    for part in (part for cell in cells for part in cell):
-        yield Paragraph(_text(part), part.style.lower().startswith(("heading", "title")))
+def _xml(archive: zipfile.ZipFile, name: str | None) -> Element:
+    """Parse a part, without its namespaces and without what is never read."""
+    root = fromstring(archive.read(name) if name and name in archive.namelist() else "<absent/>")
+    for node in reversed(list(root.iter())):
+        node.tag = node.tag.rpartition("}")[2]
+        node.attrib = {key.rpartition("}")[2]: value for key, value in node.items()}
+        node[:] = [child for child in node if child.tag not in _UNREAD or node.tag == "rPr"]
+    return root
 
 
-def _text(paragraph: Any) -> str:
-    return without_tags(_PLACEHOLDER.sub("", "".join(paragraph.run_strings)))
+def _linked(archive: zipfile.ZipFile, name: str) -> dict[str, str]:
+    """Return the names of the parts that a part links to, by their kind."""
+    folder, base = dirname(name), basename(name)
+    links = [link.attrib for link in _xml(archive, join(folder, f"_rels/{base}.rels"))]
+    return {
+        basename(link["Type"]): normpath(join(folder, link["Target"])).lstrip("/") for link in links
+    }
 
 
-def _with_mended_xml(content: bytes) -> io.BytesIO:
-    """Return the document with its body's XML mended, and without its pictures."""
-    out = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(out, "w") as new:
-        names = [name for name in old.namelist() if name.endswith((".xml", ".rels"))]
-        lists = _list_styles(old.read(_STYLES)) if _STYLES in names else {}
-        for name in names:
-            new.writestr(name, _body(old.read(name), lists) if name == _BODY else old.read(name))
-    return out
+def _settings(node: Element, path: str) -> dict[str, str]:
+    return {found.tag: found.get("val", found.get("ascii", "1")) for found in node.iterfind(path)}
 
 
-def _list_styles(styles: bytes) -> dict[bytes, bytes]:
-    """Return the numbering that each style, such as List Number, implies."""
-    lists = {}
-    for style in _STYLE.finditer(styles):
-        number, level = (re.search(rb"<w:%s [^>]*/>" % t, style[0]) for t in (b"numId", b"ilvl"))
-        if number and not style[1].lower().startswith(b"heading"):
-            depth = level[0] if level else b'<w:ilvl w:val="0"/>'
-            lists[style[1]] = b"<w:numPr>%s%s</w:numPr>" % (depth, number[0])
-    return lists
+def _in_font(font: str, text: str) -> str:
+    """Return the signs that a font such as Symbol shows for these characters."""
+    return "".join(chr(dingbats.get((font, ord(c) % 0xF000), ord(c))) for c in text)
 
 
-def _body(xml: bytes, lists: dict[bytes, bytes]) -> bytes:
-    def numbered(found: re.Match[bytes]) -> bytes:
-        added = b"" if b"<w:numPr>" in found[2] else lists.get(found[1], b"")
-        return found[0].removesuffix(b"</w:pPr>") + added + b"</w:pPr>"
+class _Reader:
+    def __init__(self, styles: Element, lists: Element) -> None:
+        self._styles = {style.get("styleId", ""): _settings(style, ".//*") for style in styles}
+        self._lists = {node.get("numId", ""): node for node in lists.iterfind("num")}
+        self._kinds = {  # by number, and by the name of the list style that they define
+            name: kind
+            for kind in lists.iterfind("abstractNum")
+            for name in (kind.get("abstractNumId"), *_settings(kind, "styleLink").values())
+        }
+        self._counts: dict[Element, dict[int, int]] = {}  # lists of one kind count as one
+        self._begun: set[tuple[Element, int]] = set()
 
-    for element, text in _AS_TEXT.items():
-        xml = xml.replace(element, text)
-    return _PROPERTIES.sub(numbered, _SECOND_COPY.sub(b"", xml))
+    def _style(self, name: str | None, depth: int = 20) -> dict[str, str]:
+        own = self._styles.get(name, {}) if name and depth else {}
+        return self._style(own.get("basedOn"), depth - 1) | own if own else {}
+
+    def paragraphs(self, parent: Element) -> Iterator[Paragraph]:
+        for node in parent:
+            cells = node.findall("tc")
+            if len(cells) > 1 and all(len(cell.findall(".//p")) <= 1 for cell in cells):
+                yield Paragraph("\t".join(cell.text for cell in self.paragraphs(node)), False)
+                continue
+            if node.tag == "p":
+                own = _settings(node, "pPr//*")
+                style = self._style(own.get("pStyle"))
+                text, both = on_one_line(self._text(node, style)), style | own
+                is_heading = own.get("pStyle", "").lower().startswith(("heading", "title"))
+                if text or (both.get("vanish", "0") in _OFF and _UNREAD.isdisjoint(own)):
+                    label = self._label(both, "numId" in own or not is_heading)
+                    yield Paragraph(label + text, is_heading)
+            yield from self.paragraphs(node)  # a paragraph may hold a text box
+
+    def _text(self, node: Element, look: dict[str, str]) -> str:
+        if node.tag == "r":
+            own = _settings(node, "rPr/*")
+            look = look | self._style(own.get("rStyle")) | own
+            if look.get("vanish", "0") not in _OFF:
+                return ""
+        if node.tag in ("t", "sym"):
+            text = chr(int(node.attrib["char"], 16)) if node.tag == "sym" else node.text or ""
+            return _in_font(node.get("font", look.get("rFonts", "")), text)
+        inside = (child for child in node if not child.tag.endswith(("Pr", "txbxContent")))
+        parts = [self._text(child, look) for child in inside]
+        text = _SIGNS.get(node.tag) or formula(node.tag, _settings(node, f"{node.tag}Pr/*"), parts)
+        if node.tag == "r":
+            return _HEIGHTS.get(look.get("vertAlign", ""), "{}").format(text)
+        return text.replace(LEVEL + RAISED, "")  # Word cuts runs anywhere
+
+    def _label(self, look: dict[str, str], shown: bool) -> str:
+        """Count the next item of a list, and return its number or letter. A bullet gives none."""
+        if (own := self._lists.get(look.get("numId", "0"))) is None:
+            return ""
+        depth = int(look.get("ilvl", 0))
+        kind = self._kinds.get(_settings(own, "*").get("abstractNumId", ""), own)
+        kind = self._kinds.get(_settings(kind, "*").get("numStyleLink", ""), kind)
+        level = _settings(kind, f"lvl[@ilvl='{depth}']/*")
+        level |= _settings(own, f"lvlOverride[@ilvl='{depth}']//*")
+        counts = self._counts.setdefault(kind, {})
+        if "startOverride" in level and (own, depth) not in self._begun:
+            counts.pop(depth, None)
+            self._begun.add((own, depth))
+        start = int(level.get("startOverride", level.get("start", 1)))
+        number = counts[depth] = counts.get(depth, start - 1) + 1
+        for deeper in range(depth + 1, 9):
+            if kind.find(f"lvl[@ilvl='{deeper}']/lvlRestart[@val='0']") is None:
+                counts.pop(deeper, None)
+        form, label = level.get("numFmt", "bullet"), str(number)
+        if form.endswith(("Letter", "Roman")) and 0 < number < 4000:
+            letters = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
+            label = letters if form.endswith("Letter") else str(RomanNumeral(number))
+        label = label.lower() if form.startswith("lower") else label
+        return f"{label})\t" if shown and form not in ("bullet", "none") else ""

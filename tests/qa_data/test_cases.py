@@ -11,6 +11,7 @@ from retrieval import Index, build_index
 
 CASES = Path(__file__).parents[1] / "cases"
 LISTED = json.loads((CASES / "questions_and_documents.json").read_text("utf-8"))
+LISTED += json.loads((CASES / "word_and_web_pages.json").read_text("utf-8"))
 
 
 def of_kind(kind):

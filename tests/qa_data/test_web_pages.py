@@ -1,0 +1,97 @@
+"""HTML and Markdown, as sites and editors write them."""
+
+import pytest
+from latex2mathml.converter import convert
+
+from qa_data.corpus import read_corpus
+from qa_data.files import decoding
+from qa_data.files.html_text import without_tags
+
+
+def read(folder, name, text, encoding="utf-8"):
+    (folder / name).write_text(text, encoding)
+    return "\n".join(section.text for _, section in read_corpus([folder], "auto", []))
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+@pytest.mark.parametrize(
+    ("tex", "expected"),
+    [
+        (r"2\frac{1}{2}", "2 1/2"),
+        (r"\frac{a+b}{2c}", "(a+b)/(2c)"),
+        (r"\frac{1}{2}x", "1/2 x"),
+        (r"x^{2}y", "x^2 y"),
+        (r"10^{-3}", "10^\u22123"),
+        (r"H_2O", "H2O"),
+        (r"\sqrt{x+1}", "\u221a(x+1)"),
+        (r"\sqrt[3]{8}", "8^(1/3)"),
+        (r"\binom{5}{2}", "(5 2)"),
+    ],
+)
+def test_mathml(tmp_path, name, tex, expected):
+    assert read(tmp_path, name, f"It is {convert(tex)} here.") == f"It is {expected} here."
+
+
+MATH = (
+    "<math><semantics>\n<msup> <mn>4</mn> <mn>2</mn> </msup>\n"
+    '<annotation encoding="application/x-tex">4^{2}</annotation></semantics></math>'
+)
+SOURCE = '<script type="math/tex">4^2</script>'
+DRAWN = {
+    "KaTeX": f'<span class="katex"><span class="katex-mathml">{MATH}</span>'
+    '<span class="katex-html" aria-hidden="true">42</span></span>',
+    "MathJax 2": '<span class="MathJax_Preview">4^2</span><span class="MathJax" '
+    'data-mathml="<math><mspace/></math>"><nobr aria-hidden="true">42</nobr>'
+    f'<span class="MJX_Assistive_MathML">{MATH}</span></span>{SOURCE}',
+    "MathJax 2, not run": SOURCE,
+    "MathJax 3": '<mjx-container><mjx-math aria-hidden="true">42</mjx-math>'
+    f"<mjx-assistive-mml>{MATH}</mjx-assistive-mml></mjx-container>",
+    "MediaWiki": f'<span style="display: none;">{MATH}</span><img aria-hidden="true" alt="4^2">',
+    "EPUB": "<m:math><m:msup><m:mn>4</m:mn><m:mn>2</m:mn></m:msup></m:math>",
+}
+
+
+@pytest.mark.parametrize("tool", DRAWN)
+def test_a_formula_is_read_once(tmp_path, tool):
+    assert read(tmp_path, "a.html", f"<p>It is {DRAWN[tool]} m.</p>") == "It is 4^2 m."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.html", "Add 2<sup>1</sup>&frasl;<sub>2</sub> cups.", "Add 2 1/2 cups."),
+        ("a.xhtml", '<title/><script src="a"/>A<span epub:type="pagebreak"/> b.', "A b."),
+        ("a.html", 'A<a role="doc-noteref">1</a> b<sup><a href="#">2</a></sup>.', "A b."),
+        ("a.html", "<h1>Open<p>Text.</p></body></html>Late.", "Text.\nLate."),
+        ("a.html", "<nav><svg><title>A</title></svg><button>B</button></nav>C", "C"),
+        ("a.html", "<font>a " * 3000, "a " * 2999 + "a"),
+        ("a.md", 'A<br>b <img src="c.png"> <!-- d --> <KBD>e</KBD>', "A b e"),
+        ("a.md", "A List<String> or `<b>x</b>`, if a<b.", "A List<String> or <b>x</b>, if a<b."),
+        ("a.md", "`<title>` and `<script>` cost <del>5</del> 6.", "<title> and <script> cost 6."),
+        ("a.html", "<math><mn>2</mn><mo>&#x2064;</mo><mfrac><mn> 1 </mn><mn>2</mn>", "2 1/2"),
+        ("a.html", "<frameset><noframes><p>Text.</p></noframes></frameset>", "Text."),
+    ],
+    ids=range(11),
+)
+def test_markup_goes_and_text_stays(tmp_path, name, text, expected):
+    assert read(tmp_path, name, text) == expected
+
+
+@pytest.mark.parametrize("given", [None, "cp1252"])
+@pytest.mark.parametrize(
+    ("head", "encoding"),
+    [
+        ("<meta charset=latin2>", "iso8859-2"),
+        ('<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=windows-1250">', "cp1250"),
+        ("<?xml version='1.0' encoding='ISO-8859-2'?>", "iso8859-2"),
+        ('<meta charset="iso-8859-1">', "utf-8"),
+        ('<meta charset="iso-8859-1">', "utf-16"),
+    ],
+)
+def test_a_declared_charset(tmp_path, head, encoding, given):
+    with decoding(given):
+        assert read(tmp_path, "a.html", f"{head}<p>Łódź", encoding) == "Łódź"
+
+
+def test_a_short_piece_keeps_its_signs():
+    assert without_tags("<p>Is 1 < 2 &amp; a<b?") == "Is 1 < 2 & a<b?"

@@ -1,0 +1,159 @@
+"""Word documents, from XML as Word writes it."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from qa_data import InputError, read_questions
+from qa_data.files.word import read_paragraphs
+
+CASES = Path(__file__).parents[1] / "cases"
+OFFICE = "http://schemas.openxmlformats.org"
+NAMES = (
+    f'xmlns:w="{OFFICE}/wordprocessingml/2006/main" xmlns:m="{OFFICE}/officeDocument/2006/math" '
+    f'xmlns:mc="{OFFICE}/markup-compatibility/2006"'
+)
+
+
+def links(**targets):
+    each = "".join(
+        f'<Relationship Id="{kind}" Type="{OFFICE}/officeDocument/2006/relationships/{kind}" '
+        f'Target="{target}"/>'
+        for kind, target in targets.items()
+    )
+    return f'<Relationships xmlns="{OFFICE}/package/2006/relationships">{each}</Relationships>'
+
+
+def read(folder, body, styles="", lists=""):
+    with zipfile.ZipFile(folder / "a.docx", "w") as file:
+        file.writestr("_rels/.rels", links(officeDocument="word/document.xml"))
+        parts = links(styles="styles.xml", numbering="/word/numbering.xml")
+        file.writestr("word/_rels/document.xml.rels", parts)
+        xml = {"document": f"<w:body>{body}</w:body>", "styles": styles, "numbering": lists}
+        for name, inside in xml.items():
+            file.writestr(f"word/{name}.xml", f"<w:{name} {NAMES}>{inside}</w:{name}>")
+    return [paragraph.text for paragraph in read_paragraphs(folder / "a.docx")]
+
+
+def run(text, look=""):
+    return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def paragraph(inside, look=""):
+    return f"<w:p><w:pPr>{look}</w:pPr>{inside}</w:p>"
+
+
+def setting(name, value):
+    return f'<w:{name} w:val="{value}"/>'
+
+
+def math(name, look="", **parts):
+    inside = "".join(
+        f"<m:{part}>{text if '<' in text else f'<m:r><m:t>{text}</m:t></m:r>'}</m:{part}>"
+        for part, text in parts.items()
+    )
+    return f"<m:{name}><m:{name}Pr>{look}</m:{name}Pr>{inside}</m:{name}>"
+
+
+UP, DOWN = setting("vertAlign", "superscript"), setting("vertAlign", "subscript")
+SYMBOL = '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/>'
+BOX = f"<w:txbxContent>{paragraph(run('Boxed.'))}</w:txbxContent>"
+STYLES = (
+    '<w:style w:styleId="Note"><w:rPr><w:vanish/></w:rPr></w:style>'
+    '<w:style w:styleId="Key"><w:basedOn w:val="Note"/></w:style>'
+)
+
+
+@pytest.mark.parametrize(
+    ("inside", "expected"),
+    [
+        (
+            run("8 ") + run("m", SYMBOL) + run("m, 5 ") + run("\uf057", SYMBOL),
+            "8 \u03bcm, 5 \u03a9",
+        ),
+        (run("10") + run("-", UP) + run("3", UP) + run(" CO") + run("2", DOWN), "10^-3 CO2"),
+        (run("2") + run("1", UP) + run("/") + run("2", DOWN), "2 1/2"),
+        (run("x") + run("2", UP) + run("/4 &lt;b&gt;"), "x^2/4 <b>"),
+        (run("a") + run("b", setting("rStyle", "Key")) + run("c", setting("vanish", 0)), "ac"),
+        (f"<w:del>{run('a')}</w:del><w:ins>{run('b')}</w:ins>", "b"),
+        (run("a", "<w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>"), "a"),
+        (f"<w:hyperlink>{run('a')}</w:hyperlink><w:r><w:instrText>PAGE</w:instrText></w:r>", "a"),
+    ],
+)
+def test_runs(tmp_path, inside, expected):
+    assert read(tmp_path, paragraph(inside), STYLES) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("equation", "expected"),
+    [
+        (math("f", num="1", den="2a"), "1/(2a)"),
+        (math("f", num=math("f", num="1", den="2"), den="3"), "(1/2)/3"),
+        (math("sSup", e="2", sup="n+1"), "2^(n+1)"),
+        (math("sSup", e=math("d", e="a+b"), sup="2"), "(a+b)^2"),
+        (math("d", '<m:begChr m:val="|"/><m:endChr m:val="|"/>', e="x"), "|x|"),
+        (math("rad", deg="", e="x+1"), "\u221a(x+1)"),
+        (math("rad", deg="3", e="8"), "8^(1/3)"),
+        (math("nary", '<m:chr m:val="\u2211"/>', sub="i=1", sup="n", e="i"), "\u2211_(i=1)^n i"),
+        (math("func", fName=math("sSub", e="log", sub="2"), e="8"), "log2 8"),
+    ],
+)
+def test_equations(tmp_path, equation, expected):
+    assert read(tmp_path, paragraph(f"<m:oMath>{equation}</m:oMath>")) == [expected]
+
+
+def test_a_text_box_is_read_once(tmp_path):
+    both = f"<mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback>"
+    body = paragraph(f"{run('Text.')}<w:r><mc:AlternateContent>{both}</mc:AlternateContent></w:r>")
+    assert read(tmp_path, body) == ["Text.", "Boxed."]
+
+
+def item(name, depth=0, text="x", look=""):
+    place = f"<w:numPr>{setting('ilvl', depth)}{setting('numId', name)}</w:numPr>"
+    return paragraph(run(text) if text else "", place + look)
+
+
+LEVELS = "".join(
+    f'<w:lvl w:ilvl="{k}">{setting("start", 1)}{setting("numFmt", form)}</w:lvl>'
+    for k, form in enumerate(["decimal", "upperLetter", "lowerRoman", "bullet"])
+)
+LISTS = (
+    f'<w:abstractNum w:abstractNumId="0">{setting("styleLink", "Quiz")}{LEVELS}</w:abstractNum>'
+    f'<w:abstractNum w:abstractNumId="1">{setting("numStyleLink", "Quiz")}</w:abstractNum>'
+) + "".join(
+    f'<w:num w:numId="{name}">{setting("abstractNumId", kind)}{change}</w:num>'
+    for name, kind, change in [
+        (1, 0, ""),
+        (2, 0, ""),
+        (3, 0, f'<w:lvlOverride w:ilvl="0">{setting("startOverride", 1)}</w:lvlOverride>'),
+        (4, 0, f'<w:lvlOverride w:ilvl="0">{setting("startOverride", 7)}</w:lvlOverride>'),
+        (5, 1, ""),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ([(1,), (1, 1), (1, 1), (1, 2), (1,), (1, 1), (1, 3)], "1) A) B) i) 2) A) x"),
+        ([(1,), (0,), (2,), (5,)], "1) x 2) 3)"),
+        ([(1,), (1,), (3,), (3,), (4,), (4,)], "1) 2) 1) 2) 7) 8)"),
+        ([(1,), (1, 0, "", "<w:rPr><w:del/></w:rPr>"), (1,)], "1) 2)"),
+        ([(1,), (1, 0, "", "<w:rPr><w:vanish/></w:rPr>"), (1,)], "1) 2)"),
+    ],
+)
+def test_lists_restart_and_continue(tmp_path, items, expected):
+    texts = read(tmp_path, "".join(item(*one) for one in items), lists=LISTS)
+    assert [text.split()[0] for text in texts] == expected.split()
+
+
+def test_fractions_in_an_exam():
+    found = [(q.options, q.answer) for q in read_questions(CASES / "fractions_exam.docx")]
+    assert found == [(("2 1/2", "3"), 0), (("(a+b)/2", "a+b/2"), 0)]
+
+
+@pytest.mark.parametrize("body", ["<w:p>", "<w:p>" * 5000 + "</w:p>" * 5000], ids=["open", "deep"])
+def test_broken_xml_is_refused(tmp_path, body):
+    with pytest.raises(InputError, match="damaged"):
+        read(tmp_path, body)
