@@ -15,7 +15,8 @@ from qa_data import InputError
 from qa_data.corpus import Section, read_corpus, sentence_spans
 from qa_data.files import decoding, new_folder
 from qa_data.language import warn_if_foreign
-from retrieval.lucene.folder import UNITS, is_index, write_manifest, write_units
+from retrieval.lucene.analyser import searchable
+from retrieval.lucene.folder import FORMAT_VERSION, UNITS, is_index, write_manifest, write_units
 from retrieval.lucene.java import check_installed
 from retrieval.small import SmallCopy
 
@@ -72,7 +73,8 @@ def build_index(
     for place in places:
         if place.is_dir() and Path(out).resolve().is_relative_to(place.resolve()):
             raise InputError(f"{out} is inside the corpus {place}; put the index elsewhere.")
-    counts, digest = Counter(dict.fromkeys(_COUNTS, 0)), hashlib.sha256()
+    counts = Counter(dict.fromkeys(_COUNTS, 0))
+    digest = hashlib.sha256(b"%d" % FORMAT_VERSION)  # it keys caches, which formats cannot share
     failures: list[str] = []
     sample: list[str] = []
     copy = SmallCopy()
@@ -161,8 +163,11 @@ def _batches(
     batch: dict[str, list[str]] = {unit: [] for unit in UNITS}
     size = 0
     for unit, record in records:
-        batch[unit].append(line := json.dumps(record))
-        digest.update(line.encode())
+        digest.update((line := json.dumps(record)).encode())
+        if (contents := searchable(record["contents"])) != record["contents"]:
+            # Anserini would index a text under any name, but it only stores a list.
+            line = json.dumps(record | {"contents": contents, "as_written": [record["contents"]]})
+        batch[unit].append(line)
         if (size := size + len(line)) > _BATCH:
             yield batch
             batch, size = {unit: [] for unit in UNITS}, 0

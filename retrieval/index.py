@@ -14,7 +14,8 @@ import joblib
 
 from qa_data import InputError
 from qa_data.runtime import Cache
-from retrieval.lucene.folder import UNITS, damaged, is_whole, locate
+from retrieval.lucene.analyser import searchable
+from retrieval.lucene.folder import UNITS, damaged, ignores_accents, is_whole, locate
 from retrieval.lucene.java import check_installed, using_java
 from retrieval.lucene.searcher import METHOD, Searcher
 from retrieval.small import FILE, SmallSearcher, small_searchers
@@ -87,6 +88,7 @@ class Index:
         self.folder, self._threads = Path(folder).absolute(), joblib.effective_n_jobs(n_jobs)
         self.digest, self._folders = locate(self.folder)
         self.units, self._is_small = tuple(self._folders), (self.folder / FILE).exists()
+        self._ignores_accents = ignores_accents(self.folder)
 
     def search(
         self, queries: Sequence[Query], k: int = 10, unit: str = "sections"
@@ -98,7 +100,8 @@ class Index:
         queries : sequence
             A query is plain text, in which nothing is syntax. It may also be a list of clauses,
             each a mapping from texts to their weights. A hit must then share a word with every
-            clause that has one. A query may have 16,384 terms that the index holds.
+            clause that has one. A query may have 16,384 terms that the index holds. Accents do
+            not count, unless the index is Pyserini's or was built by 0.2.0 or earlier.
         k : int
             The most hits for a query.
         unit : {"sections", "sentences"}
@@ -180,8 +183,11 @@ class Index:
             cause = f"{self.folder} has only sections" if unit in UNITS else f"{unit!r} is no unit"
             raise InputError(f"{cause}; search its {' or '.join(self.units)}.")
 
+        asked = list(map(_clauses, queries))
+        if self._ignores_accents and what != "named":  # a section's id is not analysed
+            asked = [list(map(_without_accents, clauses)) for clauses in asked]
         if self._is_small:  # the cache would take longer than the search
-            return list(work(self._searchers[unit], list(map(_clauses, queries))))
+            return list(work(self._searchers[unit], asked))
 
         def compute(missing: list[str]) -> Iterator[bytes]:
             for at in range(0, len(missing), _BATCH):
@@ -190,7 +196,7 @@ class Index:
                     results = list(work(self._searchers[unit], batch))
                 yield from (json.dumps(result).encode() for result in results)
 
-        texts = [json.dumps(_clauses(query)) for query in queries]
+        texts = list(map(json.dumps, asked))
         stored = Cache("searches", METHOD, self.digest, unit, what).get(texts, compute, "Searching")
         return list(map(json.loads, stored))
 
@@ -207,6 +213,14 @@ class Index:
     def __getstate__(self) -> dict[str, Any]:
         """Leave the searchers out of a pickle. The copy opens its own."""
         return {name: value for name, value in vars(self).items() if name != "_searchers"}
+
+
+def _without_accents(clause: Mapping[str, float]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for text, weight in clause.items():
+        bare = searchable(text)
+        weights[bare] = weights.get(bare, 0.0) + weight
+    return weights
 
 
 def _check_count(k: int) -> None:

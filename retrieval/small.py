@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qa_data import InputError
-from retrieval.lucene.analyser import query_terms, terms_of
+from retrieval.lucene.analyser import query_terms, searchable, terms_of
 from retrieval.lucene.folder import UNITS, damaged
 from retrieval.lucene.searcher import K1, B, Clauses, known_terms
 
@@ -59,7 +59,7 @@ class SmallCopy:
         arrays: dict[str, Any] = {}
         for unit, entries in zip(UNITS, (sections, self._sentences), strict=True):
             entries = sorted(entries, key=lambda entry: entry[0]["id"])
-            texts = (terms_of(record["contents"]) for record, _ in entries)
+            texts = (terms_of(searchable(record["contents"])) for record, _ in entries)
             terms = [[numbers.setdefault(term, len(numbers)) for term in text] for text in texts]
             places = [(k, record["start"], len(record["contents"])) for record, k in entries]
             for name, array in (_postings(terms) | {"places": np.array(places)}).items():

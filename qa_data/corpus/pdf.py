@@ -1,29 +1,28 @@
 """Reads a PDF's text layer as a section for each page, with titles from its bookmarks."""
 
-import ctypes
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
-from typing import Any
+from itertools import groupby, pairwise, product
+from statistics import median
 
-from qa_data.corpus.cut_words import CUT, SOFT, mender
+from qa_data.corpus.cut_words import CUT, mender
+from qa_data.corpus.pdf_page import Run, in_reading_order, runs_of
 from qa_data.corpus.sections import Section, sentence_spans, tidy
 from qa_data.errors import InputError
-from qa_data.files.notation import superscript
 from qa_data.files.opening import File, read_bytes
 from qa_data.runtime import require
 
 _EDGE = 3  # lines at the top and bottom that may be running heads
+_MARGIN = 0.2  # the share of a page, at its head and at its foot, in which they stand
+_SAME_LEVEL = 0.005  # of a page's height
+_OWN_NUMBER = "the page's own number, alone"
 _ROMAN = re.compile(r"(?=.)x{0,3}(?:ix|iv|v?i{0,3})")  # a page number in front matter
+_COUNT = re.compile(rf"\d|^{_ROMAN.pattern}$")
 _NOTE = re.compile(r"\^?\d{1,3}\W? ?[A-Z]|[*\u2020\u00a9\u00b9\u00b2\u00b3]|Copyright")
 _ENDED = re.compile(r"""[.!?:]["'\u201d\u2019)]*$""")
-
-
-_AFTER_LIGATURE = re.compile(r"(?:f[fil]|[\ufb00-\ufb04]) (?=[a-z])")
-_NUMBER = re.compile(r"[-\u2212]?\d(?:[\d,]*\d)?")
 
 
 def read_pdf(file: File) -> Iterator[Section]:
@@ -34,7 +33,8 @@ def read_pdf(file: File) -> Iterator[Section]:
     if blank:
         shown = ", ".join([*blank[:10], "..."] if len(blank) > 10 else blank)
         warnings.warn(f"{file} has pages with no text, perhaps scanned: {shown}.", stacklevel=2)
-    texts = list(map(_paragraphs, _with_halves_together(list(_without_running_heads(pages)))))
+    bodies = list(map(in_reading_order, _without_running_heads(pages)))
+    texts = list(map(_paragraphs, _with_halves_together(bodies)))
     for k in range(len(texts) - 1):  # a sentence belongs to the page that it starts on
         goes_on = texts[k + 1][:1].islower() or (texts[k + 1] and texts[k].endswith(CUT))
         if texts[k] and not _ENDED.search(texts[k]) and goes_on:
@@ -48,57 +48,83 @@ def read_pdf(file: File) -> Iterator[Section]:
         yield Section(title, mended(text), k + 1)
 
 
-def _extract(file: File) -> tuple[list[list[str]], dict[int, str]]:
+def _extract(file: File) -> tuple[list[list[Run]], dict[int, str]]:
     require("retrieval", "pypdfium2")
     import pypdfium2
 
     try:
         with closing(pypdfium2.PdfDocument(read_bytes(file))) as document:
-            texts = [_text_of_page(page) for page in document]
+            pages = [runs_of(page) for page in document]
             marks = [(mark.get_dest(), mark.get_title()) for mark in document.get_toc()]
             titles = {place.get_index(): tidy(title) for place, title in marks[::-1] if place}
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError(f"{file} is encrypted; save a copy without a password.") from None
         raise InputError(f"{file} is damaged or not a PDF; copy it again.") from None
-    lines = (text.replace("\u00ad", SOFT).splitlines() for text in texts)
-    return [[tidy(line) for line in page if line.strip()] for page in lines], titles
+    return pages, titles
 
 
-def _without_running_heads(pages: list[list[str]]) -> Iterator[list[str]]:
-    """Drop edge lines that recur: the same, or with a number that counts pages.
+def _without_running_heads(pages: list[list[Run]]) -> Iterator[list[Run]]:
+    """Drop the outer lines that recur at one height: the same, or with a number that counts pages.
 
     It takes three pages, or two that are near each other if the line is no part of a sentence.
     """
-
-    def forms(page: int, k: int) -> set[tuple[str, int | None]]:
-        line = pages[page][k]
-        if min(k, len(pages[page]) - 1 - k) >= _EDGE:
-            return set()
-        numbers = re.findall(r"\d{1,5}", line)
-        if _ROMAN.fullmatch(line) and k in (0, len(pages[page]) - 1):
-            return {("0", 1)}
-        return {(line, None), *((re.sub(r"\d+", "0", line), int(n) - page) for n in numbers)}
-
-    found = [[forms(page, k) for k in range(len(lines))] for page, lines in enumerate(pages)]
-    on_page = [set().union(*page) for page in found]
-    seen = Counter(form for page in on_page for form in page)
+    found = [list(_possible_heads(runs, k)) for k, runs in enumerate(pages)]
+    on_page = [{form for _, forms, _ in heads for form in forms} for heads in found]
+    seen = Counter(form for forms in on_page for form in forms)
     least = 3 if len(pages) > 2 else 2
-    seen["0", 1] += least  # the page's own number, alone
-    for k, (lines, page) in enumerate(zip(pages, found, strict=True)):
+    seen[_OWN_NUMBER] += least
+    for k, (runs, heads) in enumerate(zip(pages, found, strict=True)):
         nearby = set().union(*on_page[max(k - 2, 0) : k], *on_page[k + 1 : k + 3])
-        yield [
+        recurring = {
             line
-            for line, of_line in zip(lines, page, strict=True)
-            if all(seen[form] < least for form in of_line)
-            and not (of_line & nearby and _is_aside(line, lines))
-        ]
+            for line, forms, is_aside in heads
+            if any(seen[form] >= least for form in forms) or (is_aside and forms & nearby)
+        }
+        # A line that lies within the rest of the text is part of it, unless it may count pages.
+        body = [run.level for run in runs if run.line not in recurring] + [0]
+        foot, head = min(body) + _SAME_LEVEL, max(body) - _SAME_LEVEL
+        numbered = {run.line for run in runs if run.line in recurring and _COUNT.search(run.text)}
+        dropped = numbered | (recurring - {run.line for run in runs if foot < run.level < head})
+        yield [run for run in runs if run.line not in dropped]
 
 
-def _is_aside(line: str, lines: list[str]) -> bool:
-    """Tell whether the line is at the edge of a page of prose. On a slide it is content."""
-    has_prose = any(_ENDED.search(other) for other in lines)
-    return has_prose and line in (lines[0], lines[-1]) and not _ENDED.search(line)
+def _possible_heads(runs: list[Run], page: int) -> Iterator[tuple[int, set[object], bool]]:
+    """Yield each outer line's number, the forms in which it may recur, and if it is an aside.
+
+    An aside is the outermost line of a page of prose. On a slide, that line is content.
+    """
+    lines = [list(line) for _, line in groupby(runs, lambda run: run.line)]
+    lines.sort(key=lambda line: line[0].base)
+    has_prose = any(_ENDED.search(run.text) for run in runs)
+    for k, line in enumerate(lines):
+        if (depth := min(k, len(lines) - 1 - k)) >= _EDGE:
+            continue
+        first, text = line[0], " ".join(run.text for run in line)
+        is_sentence = bool(_ENDED.search(text)) or (k > 0 and _wraps(first, lines[k - 1][0]))
+        if is_sentence and not _stands_apart(first, runs):
+            continue
+        counts = [(re.sub(r"\d+", "0", text), int(n) - page) for n in re.findall(r"\d{1,5}", text)]
+        spellings = [*counts, text] if abs(first.level) > 0.5 - _MARGIN else counts
+        band = round(first.level * 100)  # with the next band too, so that close heights share one
+        forms: set[object] = set(product(spellings, (band, band + 1)))
+        if text == str(page + 1) or (depth == 0 and _ROMAN.fullmatch(text)):
+            forms.add(_OWN_NUMBER)
+        yield first.line, forms, has_prose and depth == 0 and not is_sentence
+
+
+def _wraps(line: Run, below: Run) -> bool:
+    """Tell whether the line is full, and its sentence goes on just below it."""
+    is_close = line.base - below.base < 1.6 * line.height
+    return is_close and below.text[0].islower() and len(line.text) > max(25, 0.8 * len(below.text))
+
+
+def _stands_apart(line: Run, runs: list[Run]) -> bool:
+    """Tell whether a line is in the margin, in small type or well away from the text within."""
+    level = abs(line.level)
+    gaps = (abs(run.base - line.base) for run in runs if abs(run.level) < level - _SAME_LEVEL)
+    is_small = line.height < 0.9 * median(run.height for run in runs)
+    return level > 0.5 - _MARGIN / 2 and (is_small or min(gaps, default=0) > 2.2 * line.height)
 
 
 def _with_halves_together(pages: list[list[str]]) -> list[list[str]]:
@@ -123,64 +149,3 @@ def _paragraphs(lines: list[str]) -> str:
         ends = len(line) < 0.6 * full and not following[:1].islower() and line[-1:] != CUT
         text += line + ("\n" if ends or line.endswith("-") else " ")
     return text.strip()
-
-
-def _text_of_page(page: Any) -> str:
-    """Return a page's text without unseen spaces, and with raised numbers written out."""
-    layer = _TextLayer(page.get_textpage())
-    text, changes = layer.text, []
-    for found in _AFTER_LIGATURE.finditer(text):
-        if layer.touch(found.end() - 2, found.end()):
-            changes.append((found.end() - 1, found.end(), ""))
-    for found in _NUMBER.finditer(text):
-        for at in range(max(found.start(), 1), min(found.end(), found.start() + 12)):
-            start = len(text[:at].rstrip()) if text[at - 1].isspace() else at
-            if start and layer.is_raised(start - 1, at):
-                end = next(
-                    (k for k in range(at, found.end()) if not layer.level(at, k)), found.end()
-                )
-                written = superscript(text[max(start - 4, 0) : start], text[at:end])
-                if text[end : end + 2] == "\r\n" and layer.level(start - 1, end + 2):
-                    end, written = end + 2, written + " " * (not layer.touch(end - 1, end + 2))
-                changes.append((start, end, written))
-                break
-    for start, end, written in sorted(changes, reverse=True):
-        text = text[:start] + written + text[end:]
-    return text.replace(CUT, f"{CUT}\n")
-
-
-class _TextLayer:
-    """Where a page's characters stand. Each is named by its place in `text`."""
-
-    def __init__(self, textpage: Any) -> None:
-        self._page, self.text = textpage, str(textpage.get_text_range())
-        # PDFium counts a character beyond the basic plane as two, so places after one are unsure.
-        self._sure = next((k for k, c in enumerate(self.text) if c > "\uffff"), len(self.text))
-
-    def _place(self, at: int) -> tuple[float, float, float, float]:
-        """Return the left, the right, the baseline and the height, or NaNs if unknown."""
-        from pypdfium2 import raw
-
-        index = raw.FPDFText_GetCharIndexFromTextIndex(self._page, at) if at < self._sure else -1
-        x, y = ctypes.c_double(), ctypes.c_double()
-        if index < 0 or not raw.FPDFText_GetCharOrigin(self._page, index, x, y):
-            return (float("nan"),) * 4
-        left, bottom, right, top = self._page.get_charbox(index, loose=True)
-        return left, right, y.value, top - bottom
-
-    def touch(self, first: int, second: int) -> bool:
-        (_, right, _, height), (left, *_) = self._place(first), self._place(second)
-        return abs(left - right) < 0.08 * height
-
-    def level(self, first: int, second: int) -> bool:
-        (*_, base, height), (*_, other, _) = self._place(first), self._place(second)
-        return abs(base - other) < 0.1 * height
-
-    def is_raised(self, first: int, second: int) -> bool:
-        """Tell whether the second is smaller than the first, and just above and after it."""
-        (_, right, base, height), (left, _, other, other_height) = (
-            self._place(first),
-            self._place(second),
-        )
-        near = abs(left - right) < 0.2 * height
-        return near and 0.15 * height < other - base < 0.7 * height and other_height < 0.9 * height

@@ -1,5 +1,6 @@
 """English text: word lists, tokens, parses and WordNet. Also prose in any language."""
 
+from qa_data.language.accents import unaccented
 from qa_data.language.annotation import (
     DEFAULT_PARSER,
     Annotator,
@@ -68,6 +69,7 @@ __all__ = [
     "split_sentences",
     "stem",
     "third_person",
+    "unaccented",
     "warn_if_foreign",
     "word_set",
 ]

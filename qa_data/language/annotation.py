@@ -26,7 +26,7 @@ _ANY_TOKEN, _UNCUT_TOKEN = re.compile(_TOKEN), re.compile(_WORD)  # the second i
 LONGEST_SENTENCE = re.compile(r"\S{1,1000}(?:\s{1,1000}\S{1,1000}){0,119}")
 # One character for one, so that offsets still point into the user's text.
 _PLAIN = list(zip("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\n\r\t", "''\"\"--    ", strict=True))
-
+_METHOD = 1  # keys the cache: raise it when a word comes to have another lemma or stem
 
 DEFAULT_PARSER = "en_core_web_sm"
 
@@ -87,7 +87,7 @@ class Annotator:
         texts = [plain(sentence) for sentence in sentences]
         if type(self) is Annotator:  # the rules are quicker than the cache
             return list(self.tokenize(texts))
-        stored = Cache("annotations", self.versions(), digest(_TOKEN, BASE_FORMS)).get(
+        stored = Cache("annotations", self.versions(), digest(_TOKEN, BASE_FORMS, _METHOD)).get(
             texts,
             lambda missing: (json.dumps(tokens).encode() for tokens in self.tokenize(missing)),
             "Annotating",

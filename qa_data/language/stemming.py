@@ -7,6 +7,8 @@ Saved weights were learned with its stems, so its departures from Snowball are k
 import re
 from functools import lru_cache
 
+from qa_data.language.accents import unaccented
+
 _VOWELS = "aeiouy"
 _APOSTROPHES = str.maketrans("\u2018\u2019\u201b", "'''")
 _CONSONANT_Y = re.compile(r"(^|[aeiouy])y")
@@ -51,8 +53,8 @@ _LEAVE_E = _rules("ational ation ator iveness iviti")
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
-    """Return the stem of a word, in lower case."""
-    word = word.lower()
+    """Return the stem of a word, in lower case and without accents."""
+    word = unaccented(word).lower()
     if len(word) <= 2 or word in _IRREGULAR:
         return _IRREGULAR.get(word, word)
     if not word.isalnum():

@@ -7,8 +7,9 @@ analysed here, with the same result. A word with any other character goes to Jav
 import re
 from functools import cache, lru_cache
 from typing import Any
+from unicodedata import normalize
 
-from qa_data.language import folded, plain, word_set
+from qa_data.language import folded, plain, unaccented, word_set
 from retrieval.lucene.java import java, using_java
 
 _LETTER = r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u012f\u0131-\u017e\u03b1-\u03c9]"
@@ -16,6 +17,7 @@ _MARK = r"[\n!-@\[-`{-~\xa3\xb0\u2013\u2014\u2018\u2019\u201c\u201d\u2026]"  # o
 _FAMILIAR = re.compile(rf"(?:{_LETTER}|{_MARK}){{0,255}}")  # Lucene cuts a longer word
 _JOINT = rf"(?<={_LETTER})[:.'\u2018\u2019](?={_LETTER})|(?<=\d)[,;.'\u2018\u2019](?=\d)"
 _WORD = re.compile(rf"\w+(?:(?:{_JOINT})\w+)*")
+_LETTERS = re.compile(r"[\w\u0300-\u036f]+")  # with combining accents
 _POSSESSIVE = ("'s", "\u2019s")
 _STOP_WORDS = word_set(
     "a an and are as at be but by for if in into is it no not of on or such that the their then "
@@ -37,6 +39,19 @@ _STEPS = [
     )
 ]
 _SUFFIXES = [re.compile(f"(?:{'|'.join(rules)})$") for _, rules in _STEPS]  # finds the longest
+
+
+def searchable(text: str) -> str:
+    """Return the text without accents, but for a word such as "Å" that would be a stop word."""
+    if text.isascii():
+        return text
+    pieces = text.split(" ")
+    return " ".join([p if p.isascii() else _LETTERS.sub(_searchable_word, p) for p in pieces])
+
+
+def _searchable_word(word: re.Match[str]) -> str:
+    bare = unaccented(word[0])
+    return normalize("NFC", word[0]) if bare.lower() in _STOP_WORDS else bare
 
 
 @lru_cache(maxsize=1 << 12)

@@ -14,7 +14,7 @@ from qa_data.files import begins_as, read_description, recover
 from retrieval.lucene.java import detaching, failure_of, java, using_java
 
 FORMAT = "latent-svm index"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNITS = ("sections", "sentences")
 _BUFFER = 96  # MB for each unit. Anserini's own 2,048 is more than the whole heap.
 
@@ -37,6 +37,13 @@ def is_index(folder: Path) -> bool:
 def unreadable(folder: Path) -> list[str]:
     """Return the fault of each file that could not be indexed."""
     return list((_entries(folder) or {}).get("unreadable", []))
+
+
+def ignores_accents(folder: Path) -> bool:
+    """Tell whether the index's terms have no accents. Those of format 1 and of Pyserini do."""
+    is_unit = folder.name in UNITS and is_index(folder.parent)  # it can be opened alone
+    entries = _entries(folder.parent if is_unit else folder)
+    return entries is not None and bool(entries.get("format_version") != 1)
 
 
 def _checksum(folder: Path) -> int:

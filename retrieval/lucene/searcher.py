@@ -136,6 +136,7 @@ class Searcher:
         title = str(record.get("title") or "")
         ours = {"source", "page", "start"} <= record.keys()
         place = record if ours else {"source": name, "page": None, "start": 0}
+        [text] = record.get("as_written", [text]) if ours else [text]
         text = str(text).removeprefix(f"{title}\n")
         return {"id": name, "title": title, "text": text} | {
             key: place[key] for key in ("source", "page", "start")

@@ -1,0 +1,181 @@
+"""A PDF is read by where its text stands: columns, tables, running heads and accents."""
+
+import textwrap
+from itertools import zip_longest
+from pathlib import Path
+
+import matplotlib as mpl
+import pytest
+from fpdf import FPDF
+
+from qa_data.corpus.pdf import read_pdf
+
+CASES = Path(__file__).parents[1] / "cases"
+TITLE = "A year on the river Wennet, as the people of its two banks have told it to us"
+STORIES = [
+    "The ferry leaves the north bank at seven each morning and carries the baker before anyone "
+    "else. It comes back at noon with the post, and rests at the jetty until the school lets out.",
+    "In winter the river freezes, so the bread goes over on a sledge that two ponies pull. The ice "
+    "is tested each day with a pole, and a red flag warns when it has grown thin.",
+    "Spring brings the eels, which the miller traps below the weir. He smokes them over alder and "
+    "sells them at the fair, where they seldom last until noon.",
+]
+PLANTS = ["Foxglove", "Yew", "Laurel", "Ragwort"]
+
+
+def texts(path):
+    return [" ".join(section.text.split()) for section in read_pdf(path)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Draw each page's (x, y, text), in points from the top left, and read the pages back."""
+
+    def read(*pages, turn=0, shown=0, font=None):
+        pdf = FPDF(unit="pt", format=(800, 800))
+        if font:
+            pdf.add_font("other", fname=Path(mpl.get_data_path(), "fonts/ttf", font))
+        pdf.set_font("other" if font else "times", size=10)
+        for page in pages:
+            pdf.add_page()
+            with pdf.rotation(turn, 400, 400):
+                for x, y, text in page:
+                    pdf.text(x, y, text)
+        pdf.output(tmp_path / "a.pdf")
+        if shown:
+            import pypdfium2
+
+            with pypdfium2.PdfDocument((tmp_path / "a.pdf").read_bytes()) as document:
+                for page in document:
+                    page.set_rotation(shown)
+                document.save(tmp_path / "a.pdf")
+        return texts(tmp_path / "a.pdf")
+
+    return read
+
+
+def columns(stories, by_row, top=130, stagger=0, pitch=155):
+    drawn = [
+        [
+            (60 + pitch * c, top + 12 * k + stagger * c, line)
+            for k, line in enumerate(textwrap.wrap(story, 33))
+        ]
+        for c, story in enumerate(stories)
+    ]
+    return [cell for group in (zip_longest(*drawn) if by_row else drawn) for cell in group if cell]
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence", "pages"),
+    [
+        ("two_columns.pdf", " ".join(STORIES[:2]), 1),
+        ("accents.pdf", "The café by the Mühle bridge sells buns.", 1),
+        ("fact_sheets.pdf", "It is poisonous to sheep.", 3),
+    ],
+)
+def test_cases(name, sentence, pages):
+    assert sum(sentence in text for text in texts(CASES / name)) == pages
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("by_row", [True, False])
+@pytest.mark.parametrize("stagger", [0, 5])
+def test_columns_between_wide_lines(read, count, by_row, stagger):
+    last = "These stories were gathered over three summers, and none of them has been shortened."
+    page = [(60, 110, TITLE), *columns(STORIES[:count], by_row, stagger=stagger), (60, 225, last)]
+    assert read(page) == [" ".join([TITLE, *STORIES[:count], last])]
+
+
+@pytest.mark.parametrize("by_row", [True, False])
+def test_two_bands_of_columns(read, by_row):
+    page = [*columns(STORIES[:2], by_row), *columns(STORIES[:0:-1], by_row, top=260)]
+    assert read(page) == [" ".join([*STORIES[:2], *STORIES[:0:-1]])]
+
+
+@pytest.mark.parametrize(("turn", "shown"), [(0, 90), (90, 90), (90, 0), (180, 180), (270, 270)])
+def test_turned_pages(read, turn, shown):
+    pages = [
+        [(60, 40, "River Tales"), *columns(STORIES[k : k + 2], True), (300, 770, f"- {k + 5} -")]
+        for k in range(2)
+    ]
+    assert read(*pages, turn=turn, shown=shown) == [" ".join(STORIES[:2]), " ".join(STORIES[1:])]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Metal", "Melts at"), ("iron", "1538"), ("copper", "1085"), ("tin", "232")],
+        [(f"the {k} of the river", f"is home to the {k} eel") for k in ("top", "bed", "end")],
+        [(f"The {k} is wet.", f"Keep the {k} covered.") for k in ("hay", "straw", "barley")],
+        [("Tarn", "a small lake in the hills, which"), ("Fell", "a bare hill. Sheep graze it.")],
+    ],
+)
+def test_a_table_stays_in_its_rows(read, rows):
+    page = [
+        (60 + 200 * c, 130 + 12 * r, v) for r, row in enumerate(rows) for c, v in enumerate(row)
+    ]
+    assert read(page) == [" ".join(cell for row in rows for cell in row)]
+
+
+def test_a_table_with_cells_of_several_lines_stays_in_its_rows(read):
+    rows = [STORIES[:2], STORIES[1:], STORIES[::2]]
+    page = [cell for k, row in enumerate(rows) for cell in columns(row, False, 130 + 76 * k)]
+    assert read(page) == [" ".join(cell for row in rows for cell in row)]
+
+
+@pytest.mark.parametrize("top", [60, 300, 716])
+def test_a_sentence_at_the_same_height_on_every_page_stays(read, top):
+    pages = [["Wear gloves.", f"{name} is common.", "It is poisonous to sheep."] for name in PLANTS]
+    drawn = [[(60, top + 14 * k, line) for k, line in enumerate(page)] for page in pages]
+    assert read(*drawn) == list(map(" ".join, pages))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["{}", "Where it grows", "{} likes shade."],
+        ["Keep all of your sheep and cattle away from", "any field where {} grows."],
+    ],
+)
+def test_a_heading_or_half_a_sentence_that_recurs_near_the_top_stays(read, lines):
+    pages = [[line.format(name) for line in lines] for name in PLANTS]
+    drawn = [[(60, 40 + 14 * k, line) for k, line in enumerate(page)] for page in pages]
+    assert read(*drawn) == list(map(" ".join, pages))
+
+
+def test_a_phrase_that_recurs_far_from_the_margins_stays(read):
+    drawn = [[(60, 280, f"{name} is common."), (60, 300, "Poisonous to sheep")] for name in PLANTS]
+    assert read(*drawn) == [f"{name} is common. Poisonous to sheep" for name in PLANTS]
+
+
+def test_heads_and_feet_go_in_whatever_order_they_are_drawn(read):
+    pages = []
+    for k, name in enumerate(PLANTS):
+        body = [(60, 130 + 12 * n, f"{name} has {n + 2} uses.") for n in range(8)]
+        edges = [(60, 760, "All rights reserved."), (60, 40 + k % 2, "Hedge Plants")]
+        pages.append([*body[:4], *edges, (300, 775, f"Page {k + 11} of 90"), *body[4:]])
+    assert read(*pages) == [" ".join(f"{p} has {n + 2} uses." for n in range(8)) for p in PLANTS]
+
+
+@pytest.mark.parametrize("order", ["before", "after", "last"])
+def test_accents_join_the_letters_that_they_stand_over(read, order):
+    pdf = FPDF(unit="pt")
+    pdf.add_font("other", fname=Path(mpl.get_data_path(), "fonts/ttf/DejaVuSerif.ttf"))
+    pdf.set_font("other", size=10)
+    width, x, page, last = pdf.get_string_width, 60, [], []
+    pieces = ["", "E\u00b4", "mile, the na", "\u0131\u00a8", "ve gar", "c\u00b8", "on, is "]
+    for k, piece in enumerate([*pieces, "a`", " la carte in Plze", "n\u02c7", "."]):
+        letters = piece[0] if k % 2 else piece
+        drawn = [(x, 200, letters)]
+        if k % 2:
+            left = x + (width(letters) - width(piece[1])) / 2
+            accent = (left, 200 - 2.5 * letters.isupper(), piece[1])
+            (last if order == "last" else drawn).insert(order == "after", accent)
+        page, x = page + drawn, x + width(letters)
+    expected = "Émile, the naïve garçon, is à la carte in Plzeň."
+    assert read(page + last, font="DejaVuSerif.ttf") == [expected]
+
+
+def test_marks_that_stand_beside_letters_are_no_accents(read):
+    text = "Type `ls ~a` or x^n, and it\u00b4s done \U0001d538 here."
+    assert read([(60, 200, text)], font="DejaVuSans.ttf") == [text]
