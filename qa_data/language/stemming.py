@@ -1,4 +1,4 @@
-"""Snowball's English stemmer (Porter 2), giving the stems that NLTK's gives.
+"""Snowball's English stemmer (Porter 2), giving the stems that NLTK's gives, less any accents.
 
 NLTK takes longer to import than a question takes to answer, and a book has thousands of words.
 Saved weights were learned with its stems, so its departures from Snowball are kept, and marked.
