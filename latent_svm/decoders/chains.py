@@ -10,7 +10,7 @@ from latent_svm.decoders.padding import NO_LABEL, as_mask, as_scores, check_n, c
 from latent_svm.inference.chain_batches import pack_rows, unpack_rows, viterbi_each
 from latent_svm.inference.chains import add_shares, best_paths, sum_paths
 from latent_svm.kernels.arrays import Floats, Ints, Mask
-from latent_svm.text.schemes import SCHEMES, is_tag, legal_steps, recognise
+from latent_svm.text.schemes import SCHEMES, is_tag, legal_steps, recognise, spelling_of, standard
 
 OUTPUT = "sequence of tags"
 
@@ -188,6 +188,7 @@ def legal_transitions(tags: Sequence[str], scheme: str = "auto") -> Mask:
     if scheme not in (choices := ["auto", "none", *SCHEMES]):
         raise ValueError(f"scheme must be one of {choices}, not {scheme!r}.")
     free = np.ones((len(tags) + 1, len(tags) + 1), dtype=bool)
+    tags = list(map(standard, tags)) if spelling_of(tags) else tags
     as_tags = [tag if is_tag(tag) else "O" for tag in tags]
     if scheme == "none" or (scheme == "auto" and not _mark_spans(tags)):
         return free

@@ -29,6 +29,7 @@ from .svmlight import read_svmlight
 from .svmlight import svmlight_matrix as svmlight_matrix
 from .svmlight_lines import SvmlightRow as SvmlightRow
 from .svmlight_lines import svmlight_rows as svmlight_rows
+from .tag_columns import tag_column as tag_column
 from .writing import DestinationError as DestinationError
 from .writing import begins_as as begins_as
 from .writing import check_destination as check_destination

@@ -5,15 +5,17 @@ and whether a line that starts with # is a comment or a token, are all decided f
 """
 
 import re
-import sys
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-from latent_svm.text.schemes import is_tag
+from latent_svm.text.schemes import is_tag, standard
 
+WORD_NAMES = ("word", "words", "token", "tokens", "form", "text")  # the likeliest first
 _BLANKS = " \t"  # str.split would also cut at a no-break space, which may be part of a word
 _CELL = re.compile(r"[^ \t]+")
 _USUAL_COMMENT = re.compile(r"#\s*([\w.]+\s*=|(newdoc|newpar|sent_id|id|(begin|end) document)\b)")
@@ -48,23 +50,32 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class ColumnFile:
-    """A CoNLL or CoNLL-U file as it was read. Columns count from 0, and lines from 1."""
+    """A file of tagged text as it was read. Columns count from 0, and lines from 1."""
 
     path: str
-    is_conllu: bool
-    lines: list[str]
+    format: str
+    lines: list[str]  # none if the file holds records
     layout: Layout
     names: tuple[str, ...]  # of the columns, if the file gives them
     header: int | None  # the line of the header row
     word_column: int
     sentences: list[Rows]
     faults: list[tuple[int, str]]  # each bad line, which no sentence holds, and what is wrong
+    unit: str = "line"  # or "record": what the rows' and the faults' numbers count
+    delimiter: str | None = None  # of a CSV file, whose `lines` have tabs in its place
+
+    @property
+    def is_conllu(self) -> bool:
+        return self.format == "CoNLL-U"
+
+    def place(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
 
     def check(self) -> None:
         """Raise a ValueError for the first bad line."""
         if self.faults:
             number, fault = self.faults[0]
-            raise ValueError(f"{self.path}, line {number}: {fault}")
+            raise ValueError(f"{self.place(number)}: {fault}")
 
     def column(self, which: int | str) -> int:
         """Find the place of a column, from its name or from an index as into a list."""
@@ -99,21 +110,43 @@ def find_layout(rows: Mapping[str, int]) -> Layout:
         blanks_fit_better = agreeing > tab_agreeing or (agreeing == total and width > tab_width)
         if not blanks_fit_better and filled > 1:
             return Layout("\t", min(tab_width, filled))
+    outside = next((row for row in rows if row.endswith(" O")), "")
+    if 1 < (fewer := len(_CELL.findall(outside))) < width:  # most types may hold a space
+        wider = (cells for cells in map(_CELL.findall, rows) if len(cells) == width)
+        width = fewer if all(_spaced_tag(cells, fewer) for cells in wider) else width
     return Layout(" " if width > 1 else "", width)
 
 
-def last_cells(rows: Iterable[str], layout: Layout) -> set[str]:
-    """Collect the last cells of the well-formed rows."""
-    return {cells[-1] for cells in map(layout.cells, rows) if len(cells) == layout.width}
+def _spaced_tag(cells: Sequence[str], width: int) -> str | None:
+    """Join the end of a row that is too long, if it may be one tag, such as `B-Place Name`."""
+    first, *rest = cells[width - 1 :] or [""]
+    if rest and len(first) > 2 and is_tag(first) and not any(map(is_tag, rest)):
+        return " ".join([first, *rest])
+    return None
+
+
+def last_cells(rows: Mapping[str, int], layout: Layout) -> set[str]:
+    """Collect the last cells of the well-formed rows, and the tags whose types hold a space.
+
+    One row with more after a tag that is known without it is more likely a slip.
+    """
+    endings, spaced, width = set(), Counter[str](), layout.width
+    for row, cells in zip(rows, map(layout.cells, rows), strict=True):
+        if len(cells) == width:
+            endings.add(cells[-1])
+        elif layout.separator == " " and (tag := _spaced_tag(cells, width)):
+            spaced[tag] += rows[row]
+    types = Counter(tag[2:] for tag in spaced.elements())
+    return endings | {t for t in spaced if types[t[2:]] > 1 or t.split()[0] not in endings}
 
 
 def mended_cells(line: str, layout: Layout, endings: Collection[str]) -> list[str]:
-    """A row that was typed with spaces, among rows with tabs, is known by how it ends."""
+    """A row with spaces among rows with tabs, or in its tag, is known by how it ends."""
     cells = layout.cells(line)
     if len(cells) != layout.width:
-        typed = _CELL.findall(line)
-        if len(typed) == layout.width and typed[-1] in endings:
-            return typed
+        typed, last = _CELL.findall(line), layout.width - 1
+        if len(typed) > last and (ending := " ".join(typed[last:])) in endings:
+            return [*typed[:last], ending]
     return cells
 
 
@@ -127,12 +160,14 @@ def is_comment(
     if len(cells) != layout.width:
         lost_its_tag = _HASHTAG.fullmatch(line.strip()) or (in_sentence and line.strip() == "#")
         return not lost_its_tag
-    if "\t" in line and " " not in cells[0]:
-        return False
-    if _USUAL_COMMENT.match(line) and not is_tag(cells[-1]):
-        return True
     last = cells[-1]
-    if in_sentence or last in endings or is_tag(last) or last.isupper() or last == "#":
+    has_tag = is_tag(standard(last))
+    if "\t" in line and " " not in line.partition("\t")[0]:
+        is_bare = cells[0] == "#" and layout.width > 2 and not in_sentence and not has_tag
+        return is_bare and all(is_tag(standard(ending)) for ending in endings)
+    if not last or (_USUAL_COMMENT.match(line) and (not has_tag or cells[2:3] == ["="])):
+        return True
+    if in_sentence or last in endings or has_tag or last.isupper() or last == "#":
         return False
     warnings.warn(
         f"{place} is read as a comment. If it is a token, separate its columns by tabs.",
@@ -151,7 +186,11 @@ def width_fault(found: int, layout: Layout) -> str:
     return f"this row has {columns} where most have {layout.width}; {cure}."
 
 
-def as_rows(numbered: Sequence[tuple[int, list[str]]]) -> Rows:
-    columns = zip(*(cells for _, cells in numbered), strict=True)
-    shared = [list(map(sys.intern, column)) for column in columns]  # most cells repeat
-    return Rows([number for number, _ in numbered], shared)
+def as_sentences(numbers: list[int], rows: Sequence[list[str]], ends: list[int]) -> list[Rows]:
+    """Group a file's rows, each with its line's number. `ends` counts those before each break."""
+    columns = [list(map(itemgetter(k), rows)) for k in range(len(rows[0]) if rows else 0)]
+    return [
+        Rows(numbers[a:b], [cells[a:b] for cells in columns])
+        for a, b in pairwise([0, *ends, len(rows)])
+        if a < b
+    ]

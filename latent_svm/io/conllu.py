@@ -5,23 +5,25 @@ line in its errors, and takes a row that lacks columns without a word.
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
-from latent_svm.io.conll import Sentence
+from latent_svm.io.conll import Sentence, declared_names
 from latent_svm.io.conll_rows import (
     ColumnFile,
     Layout,
     Rows,
-    as_rows,
+    as_sentences,
     find_layout,
     is_blank,
     width_fault,
 )
 from latent_svm.io.lines import numbered_lines
+from latent_svm.io.spreadsheets import unquoted
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _FORM, _UPOS, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "UPOS", "HEAD", "DEPREL", "MISC"))
@@ -112,7 +114,7 @@ def read_conllu(
     >>> sentence.words, sentence.tags, sentence.heads, sentence.relations
     (['Ada', 'wrote'], ['PROPN', 'VERB'], [2, 0], ['nsubj', 'root'])
     """
-    file = parse_conllu(str(path), [line for _, line in numbered_lines(path, encoding)])
+    file = parse_conllu(str(path), unquoted([line for _, line in numbered_lines(path, encoding)]))
     file.check()
     at = file.column(tag)
     return [
@@ -129,6 +131,8 @@ def read_conllu(
 
 def looks_like_conllu(path: str, lines: Sequence[str]) -> bool:
     """Go by the file's name, or by a first row of ten columns that has the first word's ID."""
+    if declared_names(lines) not in ((), NAMES):  # CoNLL-U Plus
+        return False
     first = next((line for line in lines if not is_blank(line) and line[0] != "#"), "")
     cells = first.strip().split("\t") if "\t" in first else first.split()
     has_the_form = len(cells) == len(NAMES) and re.fullmatch(r"1|1-[0-9]+|0\.1", cells[0])
@@ -140,13 +144,15 @@ def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
     rows = [line for line in lines if not is_blank(line) and line[0] != "#"]
     separator = find_layout(Counter(rows)).separator if rows else "\t"
     layout = Layout(separator or "\t", len(NAMES))
-    sentences: list[list[tuple[int, list[str]]]] = [[]]
+    numbers: list[int] = []
+    word_rows: list[list[str]] = []
+    ends = []
     faults: list[tuple[int, str]] = []
     expected = 1
     for number, line in enumerate(lines, 1):
         if is_blank(line):
             expected = 1
-            sentences.append([])
+            ends.append(len(numbers))
             continue
         cells = layout.cells(line)
         if line[0] == "#" or _NO_WORD.fullmatch(cells[0]):
@@ -158,16 +164,17 @@ def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
             cure = "put a blank line before it" if cells[0] == "1" else "number the words in order"
             faults.append((number, f"the ID is {cells[0]!r:.20} where {expected} is due; {cure}."))
         else:
-            sentences[-1].append((number, cells))
+            numbers.append(number)
+            word_rows.append(list(map(sys.intern, cells)))  # most cells repeat
         expected = int(cells[0]) + 1 if _is_number(cells[0]) else expected + 1
-    found = [as_rows(sentence) for sentence in sentences if sentence]
+    found = as_sentences(numbers, word_rows, ends)
     for sentence in found:
         first = sentence.numbers[0] - 1
         while first and not is_blank(lines[first - 1]):
             first -= 1
         sentence.columns[_FORM] = words = _Words(sentence.columns[_FORM])
         words.lines, words.layout = lines[first : sentence.numbers[-1]], layout
-    return ColumnFile(path, True, lines, layout, NAMES, None, _FORM, found, faults)
+    return ColumnFile(path, "CoNLL-U", lines, layout, NAMES, None, _FORM, found, faults)
 
 
 def tokens_of(words: Sequence[str]) -> list[Token] | None:

@@ -131,12 +131,24 @@ def _blocks(file: str | PathLike[str] | Openable) -> Iterator[bytes]:
             ) from None
 
 
+def _with_single_returns(texts: Iterator[str]) -> Iterator[str]:
+    """Python's `csv` ends lines in CR CR LF on Windows, if the file was opened as plain text."""
+    held = ""
+    for text in texts:
+        text = held + text
+        if "\r" in text:
+            kept = text.removesuffix("\r").removesuffix("\r")
+            text, held = kept.replace("\r\r\n", "\r\n"), text[len(kept) :]
+        yield text
+    yield held
+
+
 def _lines(texts: Iterator[str]) -> Iterator[str]:
-    """Lines end in LF, CRLF or CR. One that passes the limit is given at once, unfinished."""
+    """Lines end in LF, CRLF, CRCRLF or CR. One that passes the limit is given unfinished."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
     length = 0
-    for text in texts:
+    for text in _with_single_returns(texts):
         *ended, rest = newlines.decode(text).split("\n")
         if ended:
             ended[0] = "".join([*unfinished, ended[0]])

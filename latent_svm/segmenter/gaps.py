@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from latent_svm.segmenter.lexicon import Span
-from latent_svm.segmenter.rules import SENTENCE, WORD, Atoms, shape_of, spelling_of
+from latent_svm.text.cutting import SENTENCE, WORD, Atoms, shape_of, spelling_of
 
 Doubts = Mapping[str, str]  # for a kind or a case, the cuts that may replace the rules' own
 Name = tuple[int, str, str]  # a gap, its kind and its case

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from latent_svm.segmenter.rules import JOIN, Atoms, spelling_of
+from latent_svm.text.cutting import JOIN, Atoms, spelling_of
 
 Span = tuple[int, int]  # of atoms
 

@@ -15,8 +15,8 @@ from latent_svm.models.chain.model import Chain
 from latent_svm.segmenter.gaps import Gaps, find_doubts, in_doubt
 from latent_svm.segmenter.lexicon import Lexicon, learn_lexicon
 from latent_svm.segmenter.multiwords import Multiwords
-from latent_svm.segmenter.rules import JOIN, SENTENCE, STOP, WORD, Atoms, atoms_of, passages
 from latent_svm.segmenter.spacing import written_tokens
+from latent_svm.text.cutting import JOIN, SENTENCE, STOP, WORD, Atoms, atoms_of, passages
 
 _C = 0.1
 _ORDINARY = 60  # atoms, that a sentence may well have

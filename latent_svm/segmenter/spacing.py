@@ -8,7 +8,7 @@ from operator import not_, or_
 import regex
 
 from latent_svm.io.conllu import Token, tokens_of
-from latent_svm.segmenter.rules import is_unspaced
+from latent_svm.text.cutting import is_unspaced
 
 _LEANS_LEFT = regex.compile(
     r"(?i)[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%…]+|n['\u2019]t|['\u2019](s|m|d|re|ve|ll)"

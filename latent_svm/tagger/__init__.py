@@ -8,7 +8,6 @@ from latent_svm.tagger.estimator import Tagger as Tagger
 from latent_svm.tagger.estimator import chain_for as chain_for
 from latent_svm.tagger.estimator import unpack_tagger as unpack_tagger
 from latent_svm.tagger.scores import TagLearner as TagLearner
-from latent_svm.tagger.scores import marks_typed_spans as marks_typed_spans
 from latent_svm.tagger.scores import right_tokens as right_tokens
 from latent_svm.tagger.scores import scored_spans as scored_spans
 from latent_svm.tagger.storage import check_tagger as check_tagger

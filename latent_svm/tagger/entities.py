@@ -13,7 +13,7 @@ import numpy as np
 from latent_svm.estimator import LatentSSVM
 from latent_svm.kernels.arrays import Floats
 from latent_svm.models.chain.confidence import fit_curve, leads
-from latent_svm.text.schemes import Span, spans_of
+from latent_svm.text.schemes import Span, spans_of, standard
 
 # It serves where no sentence can be held out, and is the prior of every fitted curve. It was fitted
 # on Spanish names and English chunks, with taggers of 25 to 6,000 sentences and several C.
@@ -54,8 +54,8 @@ def span_leads(
     In BIOES a span is lost just if one of its own tags changes, so its lead is the least of
     theirs. In a scheme that marks no ends, it is also lost if the next word joins it.
     """
-    classes = svm.model_.classes_.tolist()
-    marks_ends = svm.model_.scheme_ in ("BIOES", "BILOU", "BMES")
+    classes = list(map(standard, svm.model_.classes_.tolist()))
+    marks_ends = (svm.model_.scheme_ or "").startswith(("BIOES", "BILOU", "BMES"))
     for scores, tags in zip(svm.decision_function(X), predicted, strict=True):
         by_word, found = leads(scores), {}
         for start, end, kind in spans_of(tags):

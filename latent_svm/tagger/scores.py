@@ -1,6 +1,6 @@
 """A tagger's accuracy and span F1, and the learner that reports them to a curriculum."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -10,16 +10,10 @@ from latent_svm.estimator import LatentSSVM
 from latent_svm.kernels.arrays import Floats
 from latent_svm.metrics import entity_scores
 from latent_svm.tagger.encoding import TagEncoding, Tags, in_scheme
-from latent_svm.text.schemes import Span, is_tag, spans_of
+from latent_svm.text.schemes import Span, marks_typed_spans, spans_of, spelling_of, standard
 from latent_svm.tuning import OuterLearner, svm_for
 
 Spans = list[list[Span]]  # for each sentence
-
-
-def marks_typed_spans(tags: Iterable[str]) -> bool:
-    """Tell whether these are all tags of spans, and some have a type, as `B-PER` has."""
-    distinct = set(tags)
-    return all(map(is_tag, distinct)) and any("-" in tag for tag in distinct)
 
 
 def right_tokens(gold: Tags, predicted: Tags) -> Floats:
@@ -34,7 +28,7 @@ def scored_spans(gold: Tags, predicted: Tags, scheme: str | None) -> tuple[Spans
     `scheme` is the tagger's. A token whose tag is not known counts as O on both sides.
     """
     tags = set(chain(*gold, *predicted)) - {None}
-    if not marks_typed_spans(tags) and not (scheme and all(map(is_tag, tags))):
+    if not marks_typed_spans(tags) and not (scheme and spelling_of(map(standard, tags))):
         return None
 
     def spans(y: Tags) -> Spans:

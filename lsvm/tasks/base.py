@@ -81,7 +81,7 @@ class FileModel(Model):
     def write_output(
         self, option: str, path: Path, name: str, examples: list[Any], predictions: list[Any]
     ) -> None:
-        with new_file(path) as draft, draft.open("w", encoding="utf-8") as file:
+        with new_file(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(f"{line}\n" for line in self.output_lines(path, examples, predictions))
 
 

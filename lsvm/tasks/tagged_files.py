@@ -1,22 +1,24 @@
-"""The user's CoNLL and CoNLL-U files: which column is which, their faults, and writing them back.
+"""The user's files of tagged text: which column is which, their faults, and writing them back.
 
 `named` is what `--column` gave, as texts such as `tag=2`. `remembered` says that these were given
 for another file, so that this one may lack such a column.
 """
 
+import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from latent_svm.io import ColumnFile, Rows, rewritten
+from latent_svm.io import ColumnFile, Rows, read_columns, rewritten, tag_column
 from latent_svm.segmenter import Segmenter
-from latent_svm.tagger import KnownValues, Tokens, marks_typed_spans, scheme_of
-from latent_svm.text import is_tag, spans_of, tags_of
+from latent_svm.tagger import KnownValues, Tokens, scheme_of
+from latent_svm.text import is_tag, marks_typed_spans, spans_of, spelling_of, standard, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
 from qa_data import InputError
 from qa_data.files import read_verbatim, stream_lines
@@ -25,6 +27,7 @@ from qa_lab.tasks import as_input_error
 _UPOS = 3
 _ROLES = ("word", "tag", "feature")
 _SUFFIX = re.compile(r"(?i)\.(conll[-\w]*|iob2?|bio|bioes|bmes)")
+_TABLE_SUFFIX = re.compile(r"(?i)\.(csv|jsonl?|ndjson|parquet|pq|xlsx)")
 
 
 class ColumnRoles(NamedTuple):
@@ -35,12 +38,28 @@ class ColumnRoles(NamedTuple):
     others: tuple[int, ...]  # that a tagger may read besides the words
 
 
+class FileForm(TypedDict):
+    """Where a training file had its words and tags, counted from 1. A model remembers it."""
+
+    width: int
+    word: int
+    tag: int
+    tag_name: str | None
+
+
 class Origin(NamedTuple):
     """Where a sentence was read."""
 
     file: ColumnFile
     columns: ColumnRoles
     rows: Rows
+
+    @property
+    def form(self) -> FileForm:
+        word, tag, _ = self.columns
+        assert tag is not None
+        name = self.file.names[tag] if self.file.names else None
+        return FileForm(width=self.file.layout.width, word=word + 1, tag=tag + 1, tag_name=name)
 
 
 @dataclass(frozen=True)
@@ -78,7 +97,7 @@ class TaggedFileReport(FileReport):
 
 
 def sentences_of(
-    file: ColumnFile, named: Sequence[str], answers: bool, remembered: bool
+    file: ColumnFile, named: Sequence[str], answers: bool, remembered: bool, form: FileForm | None
 ) -> list[TaggingSentence]:
     """Take each sentence's words, tags and features from their columns, or refuse the file."""
     _check_not_empty(file)
@@ -90,20 +109,28 @@ def sentences_of(
         )
     with as_input_error():
         file.check()
-    columns = _find_columns(file, named, answers, remembered)
+    columns = _find_columns(file, named, answers, remembered, form)
     tag = columns.tag if answers else None
     for number, fault in () if tag is None else _tag_faults(file, tag):
-        raise InputError(f"{path}, line {number}: {fault}")
+        raise InputError(f"{file.place(number)}: {fault}")
     return [
         TaggingSentence(
-            f"line {rows.numbers[0]}",
+            name,
             rows.columns[columns.word],
             [] if tag is None else rows.columns[tag],
             [rows.columns[k] for k in columns.others],
             Origin(file, columns, rows),
         )
-        for rows in file.sentences
+        for name, rows in zip(_sentence_ids(file), file.sentences, strict=True)
     ]
+
+
+def _sentence_ids(file: ColumnFile) -> Iterator[str]:
+    """A record of text may hold several sentences."""
+    seen = Counter[int]()
+    for rows in file.sentences:
+        seen[first := rows.numbers[0]] += 1
+        yield f"{file.unit} {first}" + (f", sentence {seen[first]}" if seen[first] > 1 else "")
 
 
 def read_prose(path: Path, segmenter: Segmenter) -> list[TaggingSentence]:
@@ -137,7 +164,7 @@ def _named_for(role: str, named: Sequence[str]) -> list[str]:
 
 
 def _find_columns(
-    file: ColumnFile, named: Sequence[str], answers: bool, remembered: bool
+    file: ColumnFile, named: Sequence[str], answers: bool, remembered: bool, form: FileForm | None
 ) -> ColumnRoles:
     """Columns after the tags, and all others of CoNLL-U, are annotations that new text lacks."""
 
@@ -149,8 +176,12 @@ def _find_columns(
     width = file.layout.width
     word = [file.word_column, *places("word", not remembered)][-1]
     tag = [_UPOS if file.is_conllu else None, *places("tag", answers)][-1]
+    usual = _usual_place(file, word, form)
+    if not answers and tag is None and usual != width - 1:
+        tag = usual
     if answers:
-        tag = width - 1 if tag is None else tag
+        with as_input_error():
+            tag = tag_column(file, word, usual) if tag is None else tag
         _check_tags(file, word, tag)
     elif word != file.word_column and marks_typed_spans(_counts(file, word)):
         raise InputError(
@@ -168,6 +199,16 @@ def _find_columns(
     return ColumnRoles(word, tag, tuple(k for k in others if k != tag))
 
 
+def _usual_place(file: ColumnFile, word: int, form: FileForm | None) -> int | None:
+    """Find the column that had the tags in training: by its name, or in a file of that form."""
+    if form is None:
+        return None
+    if file.names and form["tag_name"]:
+        return _place(file, "tag", form["tag_name"], needed=False)
+    is_alike = (file.layout.width, word + 1) == (form["width"], form["word"])
+    return form["tag"] - 1 if is_alike else None
+
+
 def _place(file: ColumnFile, role: str, name: str, needed: bool) -> int | None:
     width = file.layout.width
     known = {str(k + 1): k for k in range(width)}
@@ -182,6 +223,8 @@ def _place(file: ColumnFile, role: str, name: str, needed: bool) -> int | None:
 
 
 def _check_tags(file: ColumnFile, word: int, tag: int) -> None:
+    if file.layout.width == 1 and file.unit == "record":
+        raise InputError(f"{file.path} has no tags; give each record a list of tags or of spans.")
     if file.layout.width == 1:
         raise InputError(
             f"{file.path} has one column, and so no tags; put a space or a tab before each tag."
@@ -208,10 +251,16 @@ def _tag_faults(file: ColumnFile, tag: int) -> Iterator[tuple[int, str]]:
     bad = {cell: "this word has no tag; give it one." for cell in counts if not cell.strip()}
     if file.is_conllu and tag == _UPOS and "_" in counts:
         bad["_"] = "this word has no UPOS; give it one."
-    sound = [cell for cell in counts if is_tag(cell)]
+    # A tag that is spelled unlike the commonest one is a slip.
+    typed = (cell for cell, _ in counts.most_common() if len(cell) > 1 and is_tag(standard(cell)))
+    spellings = Counter(spelling_of([cell, "B"]) for cell in typed).most_common(1)
+    usual = spellings[0][0] if spellings else None
+    sound = [c for c in counts if spelling_of([c, "B"]) == usual or (len(c) == 1 and is_tag(c))]
     if marks_typed_spans(sound) and sum(map(counts.__getitem__, sound)) >= 0.8 * counts.total():
+        first = (usual or "").replace("PER", "TYPE")
+        cure = f"write O, {first} or {first.replace('B', 'I')}"
         for cell in counts.keys() - {*sound, *bad}:
-            bad[cell] = f"{cell!r:.40} is not a tag like the others; write O, B-TYPE or I-TYPE."
+            bad[cell] = f"{cell!r:.40} is not a tag like the others; {cure}."
     for rows in file.sentences if bad else ():
         for number, cell in zip(rows.numbers, rows.columns[tag], strict=True):
             if cell in bad:
@@ -231,16 +280,34 @@ def _is_prose(file: ColumnFile) -> bool:
 
 
 def looks_tagged(path: Path) -> bool:
-    """Go by the file's name, or by first lines that are alike in width and end in a few tags."""
+    """Go by the file's name, or by first lines that hold tags, or are alike and end in a few."""
     if not path.is_file() or any(map(_SUFFIX.fullmatch, path.suffixes)):
         return path.is_file()
+    if any(map(_TABLE_SUFFIX.fullmatch, path.suffixes)) and _holds_tagged_records(path):
+        return True
     with suppress(ValueError):
         lines = [line for _, line in islice(stream_lines(path), 200)]
         rows = [line.split() for line in lines if line.strip() and line[0] != "#"]
+        outside = sum("O" in re.split(r"[\s,;]", line)[1:] for line in lines)
+        if 3 * outside > len(rows) > 3:  # tags of spans, in any column
+            return True
         (width, alike), *_ = Counter(map(len, rows)).most_common(1)
         ends = Counter(row[-1] for row in rows)
         is_tagged = len(ends) <= 0.6 * len(rows) and not any("," in end[1:] for end in ends)
         return 2 <= width <= 15 and alike >= 0.8 * len(rows) and is_tagged
+    return False
+
+
+def _holds_tagged_records(path: Path) -> bool:
+    """Questions come in the same formats, but have neither tokens by name nor tags of spans."""
+    for encoding in (None, "latin-1"):
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            file = read_columns(path, encoding=encoding)
+            if file.layout.width == 1 or file.format == "CoNLL":
+                return False
+            if file.unit == "record" or file.names:
+                return file.names[file.word_column].lower().startswith(("word", "token", "form"))
+            return marks_typed_spans(_counts(file, file.layout.width - 1))
     return False
 
 
@@ -251,7 +318,7 @@ def inspect_tagged_file(
     _check_not_empty(file)
     report = TaggedFileReport(
         task="tagging",
-        format="CoNLL-U" if file.is_conllu else "CoNLL",
+        format=file.format,
         sentences=len(file.sentences),
         tokens=sum(len(rows.numbers) for rows in file.sentences),
         warnings=[],
@@ -259,9 +326,12 @@ def inspect_tagged_file(
     )
     faults = list(file.faults)
     lines = ["A {format} file of {sentences:,} sentences and {tokens:,} tokens".format_map(report)]
+    if file.sentences and not named:
+        with as_input_error():
+            tag_column(file, file.word_column)  # which refuses an ambiguous file
     if file.sentences and (file.layout.width > 1 or named):
         try:
-            word, tag, others = _find_columns(file, named, True, False)
+            word, tag, others = _find_columns(file, named, True, False, None)
         except InputError as error:
             if named:
                 raise
@@ -272,12 +342,15 @@ def inspect_tagged_file(
             features = [place + 1 for place in others]
             report["columns"] = {"word": word + 1, "tag": tag + 1, "features": features}
             _inspect_tags(file, tag, report)
-            places = [f"words in {word + 1}", f"tags in {tag + 1}"]
-            places += [f"a feature in {number}" for number in features]
+            titles = [f" ({name})" if name else "" for name in file.names] or [
+                ""
+            ] * file.layout.width
+            roles = [("words", word), ("tags", tag), *(("a feature", k) for k in others)]
+            places = [f"{role} in {k + 1}{titles[k]}" for role, k in roles]
             lines.append(f"  {'columns':<16}{', '.join(places)}")
             lines.append(f"  {'scheme':<16}{report['scheme'] or 'none: any tag may follow any'}")
             lines.append(counts_line("tags", report["tags"]))
-    report["faults"] = [f"{file.path}, line {number}: {fault}" for number, fault in sorted(faults)]
+    report["faults"] = [f"{file.place(number)}: {fault}" for number, fault in sorted(faults)]
     return report, lines if file.sentences else []
 
 
@@ -291,7 +364,7 @@ def _inspect_tags(file: ColumnFile, column: int, report: TaggedFileReport) -> No
     report["scheme"], report["illegal_tags"] = scheme, len(illegal)
     report["tags"] = dict(_counts(file, column).most_common())
     report["warnings"] = [
-        f"{file.path}, line {number}: {scheme} does not allow this tag here, so its span is read "
+        f"{file.place(number)}: {scheme} does not allow this tag here, so its span is read "
         "as conlleval reads it."
         for number in illegal[:MOST_SHOWN]
     ]
@@ -301,19 +374,34 @@ def tagged_lines(
     sentences: Sequence[TaggingSentence],
     predicted: Sequence[list[str]],
     known: KnownValues,
-    as_conllu: bool,
+    suffix: str,
 ) -> Iterator[str]:
-    """Give the input's lines with the predicted tags. Prose becomes a word and its tag a line."""
+    """Give the input's lines with the predicted tags.
+
+    Prose and records become a word and its tag a line, unless the `suffix` asks for another format.
+    """
     origin, pairs = sentences[0].origin, zip(sentences, predicted, strict=True)
-    if origin is None:
+    if origin is None or origin.file.unit == "record":
         for sentence, tags in pairs:
-            for k, (word, tag) in enumerate(zip(sentence.words, tags, strict=True), 1):
-                yield "\t".join([str(k), word, "_", tag, *"______"] if as_conllu else [word, tag])
-            yield ""
+            yield from _new_lines(sentence, tags, suffix)
         return
     place = _place_of_tags(known, origin, sentences)
     changes = [(s.origin.rows, {place: tags}) for s, tags in pairs if s.origin]
     yield from rewritten(origin.file, changes, "predicted")
+
+
+def _new_lines(sentence: TaggingSentence, predicted: list[str], suffix: str) -> Iterator[str]:
+    """Write one sentence. Any gold tags stay, before the predicted ones."""
+    columns = {"tokens": sentence.words, "tags": sentence.tags or predicted}
+    columns |= {"predicted": predicted} if sentence.tags else {}
+    if suffix in (".json", ".jsonl"):
+        yield json.dumps(columns, ensure_ascii=False)
+        return
+    for k, (word, *tags) in enumerate(zip(*columns.values(), strict=True), 1):
+        word = re.sub(r"[\t\r\n]", " ", word)
+        cells = [str(k), word, "_", tags[-1], *"______"] if suffix == ".conllu" else [word, *tags]
+        yield "\t".join(cells)
+    yield ""
 
 
 def _place_of_tags(known: KnownValues, origin: Origin, sentences: Sequence[TaggingSentence]) -> int:

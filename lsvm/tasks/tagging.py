@@ -1,4 +1,4 @@
-"""The task `tagging`: a `latent_svm.Tagger` on a CoNLL or CoNLL-U file."""
+"""The task `tagging`: a `latent_svm.Tagger` on a file of tagged text."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ from latent_svm.tagger import (
     scheme_of,
     unpack_tagger,
 )
-from latent_svm.text import SCHEMES, spans_of
+from latent_svm.text import SCHEMES, marks_typed_spans, spans_of, spelling_of
 from latent_svm.tuning import TuningReport
 from lsvm.tasks.base import (
     CValues,
@@ -40,6 +40,7 @@ from lsvm.tasks.base import (
 from lsvm.tasks.tag_errors import confusion_lines, write_errors
 from lsvm.tasks.tag_scores import Tags, TagScores, score_lines, sentence_of_tokens, tag_scores
 from lsvm.tasks.tagged_files import (
+    FileForm,
     TaggedFileReport,
     TaggingSentence,
     header_names,
@@ -94,6 +95,7 @@ class TaggingReport(TuningReport):
     columns: list[int]  # that are read besides the words, counted from 1
     unhelpful_columns: list[int]
     seconds: float
+    file: NotRequired[FileForm]
     encoder: NotRequired[str]
     dev: NotRequired[TagScores]
     dev_from_words: NotRequired[TagScores]
@@ -106,7 +108,8 @@ class TaggingModel(FileModel):
     report: TaggingReport
 
     def __init__(self, task: "TaggingTask", tagger: Tagger, report: TaggingReport) -> None:
-        super().__init__(task.settings, replace(task, segmenter=lambda: tagger.segmenter_), report)
+        reader = replace(task, segmenter=lambda: tagger.segmenter_, form=report.get("file"))
+        super().__init__(task.settings, reader, report)
         self.tagger = tagger
 
     def answer(self, examples: Sequence[TaggingSentence]) -> list[TaggingSentence]:
@@ -138,6 +141,8 @@ class TaggingModel(FileModel):
     def check_output(self, option: str, path: Path) -> None:
         if option == "html":
             check_page(path)
+        elif path.suffix.lower() in (".parquet", ".pq", ".xlsx"):
+            raise InputError(f"Tags are written as text; end {path.name} in .conll or .jsonl.")
         else:
             super().check_output(option, path)
 
@@ -152,14 +157,15 @@ class TaggingModel(FileModel):
     def output_lines(
         self, path: Path, examples: list[TaggingSentence], predictions: list[TaggingSentence]
     ) -> Iterator[str]:
-        as_conllu = path.suffix.lower() == ".conllu"
-        return tagged_lines(examples, _tags(predictions), self.tagger.known_, as_conllu)
+        return tagged_lines(examples, _tags(predictions), self.tagger.known_, path.suffix.lower())
 
     def describe_training(self) -> Iterator[str]:
         report = self.report
         sizes = "{sentences:,} sentences, {tokens:,} tokens, {tags:,} tags".format_map(report)
         yield f"Task tagging: {sizes}" + (f" in {report['scheme']}" if report["scheme"] else "")
         yield from tuning_lines(report)
+        if (form := report.get("file")) and (form["word"], form["tag"]) != (1, form["width"]):
+            yield f"{'columns':<18}words in {form['word']}, tags in {form['tag']}"
         read = ", ".join(["the words", *(f"column {number}" for number in report["columns"])])
         if left_out := ", ".join(map(str, report["unhelpful_columns"])):
             read += f" alone, which score at least as well on dev as with column {left_out}"
@@ -186,12 +192,13 @@ class TaggingTask(FileTask[TaggingSettings]):
     method_version = 2
 
     segmenter: Callable[[], Segmenter] = Segmenter  # a model's task gives that of its tagger
+    form: FileForm | None = None  # and that of its training file
 
     def read(self, path: Path, answers: bool) -> list[TaggingSentence]:
         named = self.settings.columns
         with reading_file(path):
-            file = read_columns(path, header_names(named), self.paths.encoding)
-        return sentences_of(file, named, answers, remembered="columns" in self.remembered)
+            file = read_columns(path, header_names(named), self.paths.encoding, answers)
+        return sentences_of(file, named, answers, "columns" in self.remembered, self.form)
 
     def fit(self, data: TrainingData) -> TaggingModel:
         train, dev = data.train, data.dev
@@ -213,6 +220,7 @@ class TaggingTask(FileTask[TaggingSettings]):
             "tags": len(known.tags),
             "scheme": tagger.scheme_,
             "features": len(first.svm.model_.vocabulary_),
+            "file": train[0].origin.form,
             "columns": numbers if first.columns else [],
             "unhelpful_columns": [] if first.columns else numbers,
             **tagger.fit_.report(),  # type: ignore[typeddict-item]
@@ -306,6 +314,12 @@ def _known_values(splits: Splits) -> KnownValues:
         if split == "train" or not sentences:
             continue
         _check_same_tags(known, sentences)
+        ours, theirs = (s.origin.form for s in (splits["train"][0], sentences[0]))
+        if ours["tag"] != theirs["tag"] and ours | {"tag": theirs["tag"]} == theirs:
+            raise InputError(
+                f"The train file seems to have its tags in column {ours['tag']}, and the {split} "
+                f"file in column {theirs['tag']}; name the column with --column tag=NUMBER."
+            )
         if not known.are_in([sentence.columns for sentence in sentences]):
             raise InputError(
                 f"The {split} file lacks the columns that the train file has between its words and "
@@ -322,6 +336,10 @@ def _check_same_tags(known: KnownValues, sentences: Sequence[TaggingSentence]) -
             f"No tag of {origin.file.path if origin else 'these sentences'}, such as {tag!r:.40}, "
             "occurs in training; name the column with --column tag=NUMBER."
         )
+    tags = set(chain(*_tags(sentences)))
+    ours, theirs = spelling_of(known.tags), spelling_of(tags)
+    if ours != theirs and marks_typed_spans(known.tags) and marks_typed_spans(tags):
+        raise InputError(f"These tags are spelled as {theirs}; spell them as in training, {ours}.")
 
 
 def _learner(

@@ -11,7 +11,20 @@ from latent_svm.parts.labels import (
     Labels,
 )
 from latent_svm.parts.packing import UNKNOWN
-from latent_svm.text.schemes import SCHEMES, is_tag, legal_steps, recognise, spans_of, tags_of
+from latent_svm.text.schemes import (
+    SCHEMES,
+    SPELLED_SCHEMES,
+    is_tag,
+    legal_steps,
+    letters_of,
+    recognise,
+    spans_of,
+    spelled,
+    spelling_of,
+    standard,
+    tag_of,
+    tags_of,
+)
 
 
 def with_tags_for_gaps(labels: Labels, scheme: str | None) -> Array:
@@ -19,23 +32,28 @@ def with_tags_for_gaps(labels: Labels, scheme: str | None) -> Array:
     tags = labels.distinct.tolist()
     if scheme is None or not (labels.codes == UNKNOWN).any():
         return labels.distinct
-    letters = set(SCHEMES[scheme])
-    outside = [] if scheme == "BMES" else ["O"]  # words that are cut by BMES cover the sentence
-    return np.unique([*outside, *tags, *(c + t[1:] for t in tags if t != "O" for c in letters)])
+    letters = set(letters_of(scheme))
+    outside = [] if "M" in letters else ["O"]  # words that are cut by BMES cover the sentence
+    kinds = {standard(tag)[2:] for tag in tags if tag != "O"}
+    return np.unique(
+        [*outside, *tags, *(tag_of(c, kind, scheme) for kind in kinds for c in letters)]
+    )
 
 
 def find_scheme(labels: Labels, asked: Any) -> str | None:
     """Return the scheme to hold these labels to. `asked` is None, "auto", "none" or a name."""
-    if asked not in (None, "auto", "none", *SCHEMES):
+    if asked not in (None, "auto", "none", *SPELLED_SCHEMES):
         raise ValueError(f"scheme must be None or one of {['auto', 'none', *SCHEMES]}: {asked!r}.")
     tags = labels.distinct.tolist()
     if asked == "none":
         return None
-    if asked in SCHEMES:
-        letters = {"O", "B", *SCHEMES[asked]}
-        if others := [tag for tag in tags if not is_tag(tag) or tag[0] not in letters]:
-            raise ValueError(f"scheme is {asked}, but y holds the label {others[0]!r}.")
-        return str(asked)
+    if asked in SPELLED_SCHEMES:
+        letters, spelling = {"O", "B", *letters_of(asked)}, spelling_of(tags)
+        read = list(map(standard, tags)) if spelling else tags
+        for label, tag in zip(tags, read, strict=True):
+            if not is_tag(tag) or tag[0] not in letters:
+                raise ValueError(f"scheme is {asked}, but y holds the label {label!r}.")
+        return spelled(asked, spelling) if spelling and asked in SCHEMES else str(asked)
     counts = np.zeros((len(tags) + 1, len(tags) + 1))
     np.add.at(counts, _steps(labels)[:2], 1)
     scheme = recognise(tags, counts)
@@ -53,7 +71,7 @@ def made_legal(labels: Labels, scheme: str | None) -> tuple[Labels, Ints]:
     if scheme is None:
         return labels, np.empty(0, dtype=np.int64)
     tags = labels.distinct.tolist()
-    if others := [tag for tag in tags if not is_tag(tag)]:
+    if others := [tag for tag in tags if not is_tag(standard(tag))]:
         raise ValueError(f"y holds the label {others[0]!r}, which is not a {scheme} tag.")
     before, after, sentence = _steps(labels)
     changed = np.unique(sentence[~legal_steps(tags, scheme)[before, after]])
