@@ -114,6 +114,8 @@ def _table_or_text(source: QuestionFile) -> Read:
 
     if mctest.mctest_variant(file):
         return "MCTest", mctest.read_file(file, source.answers)
+    if suffix_of(file) == ".txt" and _opens_as_gift(file):
+        return _gift(source)
     if suffix_of(file) == ".txt" and _opens_as_exam(file, is_header):
         return _without_header(source)
     if table := read_table(file, is_header, layout.sheet, layout.any_sheet):
@@ -121,6 +123,11 @@ def _table_or_text(source: QuestionFile) -> Read:
     if suffix_of(file) == ".xlsx":
         raise InputError(f'No sheet of {file} has a header with a column "question"; {_NAME_IT}.')
     return _without_header(source)
+
+
+def _opens_as_gift(file: File) -> bool:
+    with closing(limited_lines(file)) as lines:
+        return quiz_tools.is_moodle_export(list(islice(lines, _TOP)))
 
 
 def _opens_as_exam(file: File, is_header: Callable[[list[str]], bool]) -> bool:

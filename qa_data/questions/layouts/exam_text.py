@@ -22,6 +22,7 @@ from qa_data.questions.layouts.exam_lines import (
     groups_of,
     letter_of,
 )
+from qa_data.questions.layouts.text2qti import without_feedback
 from qa_data.questions.records import label, warn_of_left_out
 
 _TEXT = r"(?:\w+ ){0,2}?(?:passage|text|story|paragraph|article|excerpt|selection|poem)\b"
@@ -68,7 +69,7 @@ def typed_questions(
     file: File, lines: Sequence[Numbered], answers: bool
 ) -> list[tuple[int, TypedQuestion]]:
     """Return each question, after the number of its first line."""
-    body, key = _split_off_key(lines)
+    body, key = _split_off_key(without_feedback(lines))
     questions, others, passage = [], dict[int, int | None](), ""
     for group in groups_of(body):
         start = _start_of_stem(group.lead) if group.options else len(group.lead)
