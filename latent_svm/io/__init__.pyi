@@ -9,6 +9,7 @@ from .conllu import heads_of as heads_of
 from .conllu import read_conllu
 from .estimators import pack_estimator as pack_estimator
 from .estimators import unpack_estimator as unpack_estimator
+from .fasta import read_fasta
 from .lines import numbered_lines as numbered_lines
 from .lines import read_text as read_text
 from .lines import text_as_written as text_as_written
@@ -27,6 +28,8 @@ from .repeats import check_held_out as check_held_out
 from .repeats import copied as copied
 from .svmlight import read_svmlight
 from .svmlight import svmlight_matrix as svmlight_matrix
+from .svmlight import svmlight_weights as svmlight_weights
+from .svmlight_beside import files_beside as files_beside
 from .svmlight_lines import SvmlightRow as SvmlightRow
 from .svmlight_lines import svmlight_rows as svmlight_rows
 from .tag_columns import tag_column as tag_column
@@ -39,4 +42,4 @@ from .writing import new_folder as new_folder
 from .writing import read_description as read_description
 from .writing import read_whole as read_whole
 
-__all__ = ["read_conll", "read_conllu", "read_svmlight", "read_tagged"]
+__all__ = ["read_conll", "read_conllu", "read_fasta", "read_svmlight", "read_tagged"]

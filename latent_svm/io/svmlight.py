@@ -8,8 +8,8 @@ from os import PathLike, fspath
 import numpy as np
 from scipy import sparse
 
-from latent_svm.io.svmlight_lines import SvmlightRow, svmlight_rows
-from latent_svm.kernels.arrays import Array, Ints, offsets_of
+from latent_svm.io.svmlight_lines import LARGEST_INDEX, SvmlightRow, svmlight_rows
+from latent_svm.kernels.arrays import Array, Floats, Ints, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class SvmlightData:
     qid: Ints | None = field(repr=False)
     labels: list[tuple[float, ...]] = field(repr=False)
     lines: list[int] = field(repr=False)
+    sample_weight: Floats | None = field(repr=False)
 
     @property
     def y(self) -> Array:
@@ -36,7 +37,10 @@ class SvmlightData:
     def by_query(self) -> tuple[list[sparse.csr_array], list[Array]]:
         """X and y with an entry for each qid, in the order in which the qids first appear."""
         if self.qid is None:
-            raise ValueError(f"{self.path} has no qid; write one after each label, as in 2 qid:7.")
+            raise ValueError(
+                f"{self.path} has no qid; write one after each label, as in 2 qid:7, or put the "
+                "sizes of the queries in a .query file beside it."
+            )
         queries, y = defaultdict(list), self.y
         for row, qid in enumerate(self.qid.tolist()):
             queries[qid].append(row)
@@ -52,9 +56,13 @@ def read_svmlight(
 ) -> SvmlightData:
     """Read a file in the format of SVM-light, LIBSVM and LETOR.
 
-    A line is ``label qid:query index:value ... # comment``, and any part may be absent. Several
-    labels are written ``1,3``. Indices may come in any order, and go up to 100,000,000. The first
-    column is index 0 if the file has that index, and otherwise index 1.
+    A line is ``label qid:query cost:weight index:value ... # comment``, and any part may be absent.
+    Several labels are written ``1,3``, and ``sid:`` is passed over. Indices may come in any order,
+    and go up to 100,000,000. The first column is index 0 if the file has that index, and otherwise
+    index 1. Extreme Classification's first line of counts sets the columns, which start at 0.
+
+    As in LightGBM and XGBoost, ``train.txt.query`` or ``train.txt.group`` gives the size of each
+    query of ``train.txt``, and ``train.txt.weight`` gives a weight for each row or query.
 
     Parameters
     ----------
@@ -75,6 +83,7 @@ def read_svmlight(
         ``labels`` has a tuple for each row, and ``y`` is the same as an array if every row has one
         label. ``qid`` is an array, or None. ``by_query()`` gives X and y with an entry for each
         qid, as `Ranking` and `Chain` take them. ``lines`` has each row's line number.
+        ``sample_weight`` has each row's weight, for `fit`, or is None if the file gives none.
 
     Raises
     ------
@@ -95,6 +104,10 @@ def read_svmlight(
     X = svmlight_matrix(rows)
     has_zero = bool((X.indices == 0).any())
     zero_based = has_zero if like is None else like.zero_based
+    counts = rows[0].counts
+    if like is None and counts and X.shape[1] <= counts.features <= LARGEST_INDEX:
+        zero_based = True
+        X.resize(len(rows), counts.features)
     if like is not None:
         if has_zero and not zero_based:
             raise ValueError(
@@ -104,7 +117,15 @@ def read_svmlight(
         X.resize(len(rows), like.X.shape[1] + (not zero_based))
     qid = None if rows[0].qid is None else np.array([row.qid for row in rows])
     found, lines = [row.labels for row in rows], [row.line for row in rows]
-    return SvmlightData(fspath(path), zero_based, X if zero_based else X[:, 1:], qid, found, lines)
+    X = X if zero_based else X[:, 1:]
+    return SvmlightData(fspath(path), zero_based, X, qid, found, lines, svmlight_weights(rows))
+
+
+def svmlight_weights(rows: Sequence[SvmlightRow]) -> Floats | None:
+    """Give each row's weight, which is 1 by default, or None if no row has one."""
+    if all(row.weight is None for row in rows):
+        return None
+    return np.array([1.0 if row.weight is None else row.weight for row in rows])
 
 
 def svmlight_matrix(rows: Sequence[SvmlightRow]) -> sparse.csr_array:

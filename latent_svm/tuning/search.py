@@ -9,7 +9,7 @@ from typing import Any, NotRequired, Self, TypedDict
 import numpy as np
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.kernels.arrays import Array
+from latent_svm.kernels.arrays import Array, Floats
 
 _BLOCKS = 100
 _ROUGH = 0.4  # a gap at which a warm fit on much data scores about as it will in the end
@@ -36,6 +36,7 @@ class TuningData:
     More is better. Samples with equal `keys` are copies, and are held out together. If
     there are fewer keys than samples, the later samples are never held out. If the data
     `is_large`, each C after the first is judged by a rough fit, which is finished only if it leads.
+    Every fit weighs the samples of train by `sample_weight`.
     """
 
     X: Any
@@ -44,6 +45,7 @@ class TuningData:
     score: Callable[[LatentSSVM, Array | None], float]
     keys: Sequence[Hashable]
     is_large: bool = False
+    sample_weight: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -136,15 +138,16 @@ def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> Tuned
     if len(values) > 1 and can_choose:
         best, tuning = _search(svm, values, data, hooks)
     chosen = copy.copy(svm).set_params(C=best.C)
+    train = data.X, data.y, data.sample_weight
     if hooks.curriculum is not None:
         learner, record = hooks.curriculum(
-            lambda seed: copy.copy(chosen).learner(data.X, data.y, dev=data.dev)
+            lambda seed: copy.copy(chosen).learner(*train, dev=data.dev)
         )
         return TunedFit(learner.estimator, tuning, record)
     if tuning is None:
-        best = chosen.fit(data.X, data.y)
+        best = chosen.fit(*train)
     elif data.dev is None:  # the samples that were held out join the best fit
-        best.set_params(warm_start=True).fit(data.X, data.y).set_params(warm_start=False)
+        best.set_params(warm_start=True).fit(*train).set_params(warm_start=False)
     return TunedFit(best, tuning)
 
 
@@ -155,6 +158,8 @@ def _search(
     never = len(data.y) - len(data.keys)
     held = np.pad(held_out_by(data.keys), (0, never)) if data.dev is None else None
     rows, weights = (None, None) if held is None else (np.flatnonzero(held), 1.0 - held)
+    if data.sample_weight is not None:
+        weights = data.sample_weight if weights is None else weights * data.sample_weight
     svm = best = copy.copy(svm).set_params(warm_start=True)
     scores: list[float] = []
     tol = svm.tol

@@ -22,10 +22,12 @@ from latent_svm.io import (
     State,
     SvmlightRow,
     check_sorted,
+    files_beside,
     need,
     pack_estimator,
     svmlight_matrix,
     svmlight_rows,
+    svmlight_weights,
     unpack_estimator,
 )
 from latent_svm.kernels import Array, Floats, memory_limit
@@ -53,7 +55,9 @@ from qa_data.files import stream_lines
 from qa_lab.tasks import Positive, Splits, TrainingData, as_input_error, one_of
 
 _SUFFIXES = {".svmlight", ".libsvm", ".svm"}
-_START_OF_ROW = re.compile(r"\s*(\S+\s+)?(qid|\d+):[-+.\de]+(\s+\d+:\S+)*\s*(#|$)", re.IGNORECASE)
+_START_OF_ROW = re.compile(
+    r"\s*(\S+\s+)?(qid|sid|cost|\d+):[-+.\de]+(\s+(qid|sid|cost|\d+):\S+)*\s*(#|$)", re.IGNORECASE
+)
 _MEASURES = {
     "map": "MAP",
     "ndcg": "NDCG",
@@ -94,6 +98,8 @@ class SvmlightFileReport(FileReport):
     queries: int
     features: int
     labels: dict[str, int]
+    beside: NotRequired[list[str]]  # the files that gave queries or weights
+    weights: NotRequired[list[float]]  # the lowest and the highest
 
 
 class SvmlightReport(TuningReport):
@@ -275,12 +281,7 @@ class SvmlightTask(FileTask[SvmlightSettings]):
         model = usual_model(rows) if self.settings.model == "auto" else self.settings.model
         if model == "chain" and rows[0].qid is None:
             raise InputError(f"{path}, line {rows[0].line}: {STRUCTURES[model].fault(rows[0])}")
-        if not STRUCTURES[model].is_grouped or rows[0].qid is None:
-            return [RowGroup(f"line {row.line}", path, [row]) for row in rows]
-        by_qid = defaultdict(list)
-        for row in rows:
-            by_qid[row.qid].append(row)
-        return [RowGroup(f"qid {qid}", path, group) for qid, group in by_qid.items()]
+        return _groups(path, rows, STRUCTURES[model])
 
     def fit(self, data: TrainingData) -> SvmlightModel:
         task = self._with_model_for(data.train)
@@ -297,7 +298,8 @@ class SvmlightTask(FileTask[SvmlightSettings]):
             scores: Mapping[str, Any] = encoding.scores(svm, groups)
             return float(scores[measure])
 
-        examples = TuningData(X, y, dev, score, list(map(self.input_key, data.train)))
+        keys, weights = list(map(self.input_key, data.train)), structure.weights(data.train)
+        examples = TuningData(X, y, dev, score, keys, sample_weight=weights)
         fit = fit_best_c(settings.new_estimator(), settings.C, examples, self.hooks(data))
         report: SvmlightReport = {
             "task": self.name,
@@ -322,7 +324,8 @@ class SvmlightTask(FileTask[SvmlightSettings]):
         settings = self._with_model_for(splits["train"]).settings
         encoding = RowEncoding.learned(STRUCTURES[settings.model], splits["train"], settings.scale)
         data = {split: encoding.labelled(groups) for split, groups in splits.items()}
-        return [Part(partial(_learner, settings, data, flip))], None
+        weights = encoding.structure.weights(splits["train"])
+        return [Part(partial(_learner, settings, data, weights, flip))], None
 
     def input_key(self, example: RowGroup) -> Hashable:
         """Copies have the same features, apart from those that are 0."""
@@ -371,6 +374,10 @@ class SvmlightTask(FileTask[SvmlightSettings]):
         if labels:  # a file with none is for predict
             found = ((row.line, STRUCTURES[model].fault(row)) for row in rows)
             faults += [f"{path}, line {line}: {fault}" for line, fault in found if fault]
+            try:
+                STRUCTURES[model].weights(_groups(path, rows, STRUCTURES[model]))
+            except InputError as error:
+                faults.append(str(error))
         report = SvmlightFileReport(
             task=self.name,
             model=model,
@@ -381,11 +388,18 @@ class SvmlightTask(FileTask[SvmlightSettings]):
             faults=faults,
         )
         sizes = {"rows": len(rows), "queries": report["queries"], "features": report["features"]}
-        return report, [
+        lines = [
             f"An SVM-light file, which trains --model {model} by default",
             *(f"  {name:<16}{size:,}" for name, size in sizes.items() if size),
             counts_line("labels", report["labels"], "{} on {:,}"),
         ]
+        if (weights := svmlight_weights(rows)) is not None:
+            report["weights"] = [float(weights.min()), float(weights.max())]
+            lines.append(f"  {'weights':<16}{weights.min():g} to {weights.max():g}")
+        if beside := [file.name for file in files_beside(path)]:
+            report["beside"] = beside
+            lines.append(f"  {'read with':<16}{', '.join(beside)}")
+        return report, lines
 
 
 def _read_rows(
@@ -395,6 +409,15 @@ def _read_rows(
         raise InputError(f"There is no file {path}; check the path.")
     with as_input_error():
         return svmlight_rows(path, labels, on_fault, encoding)
+
+
+def _groups(path: Path, rows: Sequence[SvmlightRow], structure: Structure) -> list[RowGroup]:
+    if not structure.is_grouped or rows[0].qid is None:
+        return [RowGroup(f"line {row.line}", path, [row]) for row in rows]
+    by_qid = defaultdict(list)
+    for row in rows:
+        by_qid[row.qid].append(row)
+    return [RowGroup(f"qid {qid}", path, group) for qid, group in by_qid.items()]
 
 
 def _features(row: SvmlightRow) -> tuple[bytes, bytes]:
@@ -408,11 +431,16 @@ def _stored_estimator(saved: SavedModel) -> Any:
 
 
 def _learner(
-    settings: SvmlightSettings, data: Mapping[str, tuple[Any, Any]], flip: float, seed: int
+    settings: SvmlightSettings,
+    data: Mapping[str, tuple[Any, Any]],
+    weights: Floats | None,
+    flip: float,
+    seed: int,
 ) -> Any:
     X, y = data["train"]
     svm = settings.changed(seed=seed, n_jobs=1).new_estimator()
-    return svm.learner(X, with_flips(y, flip, seed), dev=data.get("dev"), test=data.get("test"))
+    y = with_flips(y, flip, seed)
+    return svm.learner(X, y, weights, dev=data.get("dev"), test=data.get("test"))
 
 
 def with_flips(y: Any, share: float, seed: int) -> Any:

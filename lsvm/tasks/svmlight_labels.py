@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypedDict
 import numpy as np
 
 from latent_svm import Chain, LatentSSVM, Multiclass, MultiLabel, Ranking
-from latent_svm.io import SvmlightRow
+from latent_svm.io import SvmlightRow, svmlight_weights
 from latent_svm.kernels import Array, Floats
 from latent_svm.metrics import ranking_scores
 from qa_data import InputError
@@ -81,7 +81,10 @@ class Structure(ABC):
     def fault(self, row: SvmlightRow) -> str | None:
         """Say why a row cannot be trained on or scored, if it cannot."""
         if self.is_grouped and row.qid is None:
-            return "there is no qid to group the rows; write one after the label, as in 2 qid:7."
+            return (
+                "there is no qid to group the rows; write one after the label, as in 2 qid:7, or "
+                "put the sizes of the groups in a .query file beside this one."
+            )
         if not row.labels:
             return "there is no label; add one, or use predict, which needs none."
         if len(row.labels) > 1:
@@ -93,6 +96,29 @@ class Structure(ABC):
         if len({frozenset(row.labels) for row in rows}) < 2:
             raise InputError(f"Every training row of {path} has the same label; add some others.")
         return sorted({label for row in rows for label in row.labels})
+
+    def weights(self, groups: Sequence[RowGroup]) -> Floats | None:
+        """Give the weight of each example in training, or None if the file gives none."""
+        weights = svmlight_weights(rows_of(groups))
+        if weights is None:
+            return None
+        if not weights.any():
+            raise InputError(
+                f"Every training row of {groups[0].path} weighs 0; raise some weights."
+            )
+        if not self.is_grouped:
+            return weights
+        of_groups = by_group(weights, groups)
+        for group, found in zip(groups, of_groups, strict=True):
+            if found.min() < found.max():
+                odd = group.rows[int(np.argmax(found != found[0]))]
+                raise InputError(
+                    f"{group.path}, line {odd.line}: this "
+                    f"row's weight is not that of line {group.rows[0].line}, and {self.noun} are "
+                    f"weighed whole; give the rows of {group.id} the same cost: or the same "
+                    "number in the .weight file."
+                )
+        return np.array([found[0] for found in of_groups])
 
     def measure(self, groups: Sequence[RowGroup]) -> str:
         """Name the score by which C is chosen for this training data."""
@@ -234,8 +260,11 @@ STRUCTURES: dict[str, Structure] = {
 
 
 def usual_model(rows: Sequence[SvmlightRow]) -> str:
-    """Choose for `--model auto`. A missing label is more likely a mistake than an empty set."""
-    if any(len(row.labels) > 1 for row in rows):
+    """Choose for `--model auto`.
+
+    A missing label is more likely a mistake than an empty set, except under a line of counts.
+    """
+    if any(len(row.labels) > 1 or (row.counts and not row.labels) for row in rows):
         return "multilabel"
     return "multiclass" if rows[0].qid is None else "ranking"
 

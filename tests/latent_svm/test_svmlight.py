@@ -105,7 +105,11 @@ def test_a_compressed_file_from_windows(tmp_path):
         ("1 2:1 2:3", "index 2 is repeated"),
         ("1 100000001:1", "above 100,000,000"),
         ("1 qid:a 1:1", "needs a whole number"),
-        ("1 1:1 qid:1", "out of place"),
+        ("1 qid:1 1:1 qid:2", "two of qid:"),
+        ("1 cost:-1 1:1", "a weight of 0 or more"),
+        ("1 cost:nan 1:1", "a weight of 0 or more"),
+        ("1 sid:x 1:1", "needs a whole number"),
+        ("5 4 3", "'4' is not a feature"),
         ("1 qid:1 1:1", "only one of this and line 2 has a qid"),
     ],
 )
@@ -117,3 +121,69 @@ def test_a_bad_line_is_named(read, line, cause):
 def test_a_file_without_rows(read):
     with pytest.raises(ValueError, match="has no rows"):
         read("# only a comment\n")
+
+
+def test_cost_is_a_weight_and_sid_is_passed_over(read):
+    data = read("1 cost:2.5 qid:4 sid:1 1:3\n0 qid:4 2:1 cost:0 # cost:9\n0 sid:1 1:1 qid:5")
+    assert data.X.toarray().tolist() == [[3, 0], [0, 1], [1, 0]]
+    assert (data.qid.tolist(), data.sample_weight.tolist()) == ([4, 4, 5], [2.5, 0, 1])
+    assert read("1 sid:1 1:3").sample_weight is None
+
+
+def test_a_line_of_counts(read):
+    data = read_svmlight(CASES / "counts_header.txt")
+    assert (data.X.shape, data.labels) == ((5, 4), [(0, 1), (1,), (2,), (1, 2), (0,)])
+    data = read("3 4 2\n0,1 1:5\n \n 2:6\n")
+    assert (data.X.toarray().tolist(), data.labels) == ([[0, 5, 0, 0], [0, 0, 6, 0]], [(0, 1), ()])
+    assert read("1 2 2\n1 1:5 2:6").X.toarray().tolist() == [[5, 6]]
+    for rows in (1, 3):
+        with pytest.raises(ValueError, match=f"line 1: .* counts {rows} rows, and there are 2"):
+            read(f"{rows} 4 2\n0 1:5\n1 2:6\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes"),
+    [
+        ("a.txt", "a.txt.query"),
+        ("a", "a.group"),
+        ("A.TXT", "A.TXT.QUERY"),
+        ("a.txt.gz", "a.txt.query"),
+        ("a.txt.gz", "a.txt.gz.group"),
+        ("a.txt.gz", "a.txt.query.gz"),
+    ],
+)
+def test_the_sizes_of_queries_beside_the_rows(rows, sizes, tmp_path):
+    for name, text in [
+        (rows, b"1 1:1\n# a comment\n0 1:2\n2 1:3\n"),
+        (sizes, b"2\r\n1.0e0\r\n\r\n"),
+    ]:
+        (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    assert [grades.tolist() for grades in read_svmlight(tmp_path / rows).by_query()[1]] == [
+        [1, 0],
+        [2],
+    ]
+
+
+@pytest.mark.parametrize("weights", ["3\n3\n0.5\n", "3\n0.5\n"])
+@pytest.mark.parametrize("rows", ["1 1:1\n0 1:2\n2 1:3", "1 qid:9 cost:3\n0 qid:9\n2 qid:4"])
+def test_weights_beside_the_rows_are_by_row_or_by_query(rows, weights, read, tmp_path):
+    (tmp_path / "rows.txt.group").write_text("2\n1\n")
+    (tmp_path / "rows.txt.weight").write_text(weights)
+    assert read(rows).sample_weight.tolist() == [3, 3, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "cause"),
+    [
+        ("query", "2\n2\n", "query has query sizes that add up to 4, and there are 3 rows"),
+        ("query", "1.5\n1.5\n", "query, line 1: '1.5' is not a query's number of rows"),
+        ("group", "1\n2\n", "line 2: this row has one query already, and rows.txt.group"),
+        ("weight", "2\n", "has 1 weights, and there are 3 rows in 2 queries"),
+        ("weight", "2\n0,5\n1\n", "line 2: '0,5' is not a weight"),
+        ("weight", "1\n1\n1\n", "line 1: this row has one weight already"),
+    ],
+)
+def test_a_file_beside_the_rows_must_fit_them(suffix, text, cause, read, tmp_path):
+    (tmp_path / f"rows.txt.{suffix}").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        read("1 qid:7 cost:2 1:1\n0 qid:7 1:2\n2 qid:8 1:3")

@@ -1,16 +1,20 @@
 """The commands on SVM-light files."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, f1_score, hamming_loss
 
+import curricula
 from lsvm.cli import main
 from lsvm.tasks.svmlight import with_flips
 from qa_data import InputError
 from tests.lsvm import models
 from tests.qa_lab.svmlight_files import MODELS, write_rows
+
+CASES = Path(__file__).parents[1] / "cases"
 
 
 @pytest.fixture
@@ -167,3 +171,74 @@ def test_check(lsvm, write, capsys):
 def test_bad_training_files(text, model, cause, refused, write, tmp_path):
     words = ("--data", write(text), "--model", model, "--out", tmp_path / "m")
     assert cause in refused("train", "svmlight", *words)
+
+
+def test_check_reads_the_layouts_of_other_programs(lsvm, write):
+    report = lsvm("check", CASES / "boats.train")
+    assert (report["model"], report["queries"]) == ("ranking", 4)
+    assert report["beside"] == ["boats.train.query"]
+    report = lsvm("check", CASES / "counts_header.txt")
+    assert (report["model"], report["rows"]) == ("multilabel", 5)
+    assert lsvm("check", write("2 3 2\n1 0:1\n 2:1\n"))["model"] == "multilabel"
+    assert lsvm("check", write("1 cost:3 sid:1 1:1\n-1 sid:2 2:1\n"))["weights"] == [1, 3]
+
+
+def test_files_of_query_sizes_do_what_qids_do(train, lsvm, write, tmp_path):
+    expected, folder = train("ranking")
+    for seed, suffix in enumerate(("query", "group")):
+        rows = [line.split() for line in (tmp_path / f"{seed}.txt").read_text().splitlines()]
+        write("".join(" ".join([row[0], *row[2:]]) + "\n" for row in rows), f"{seed}.gbm")
+        write("5\n" * (len(rows) // 5), f"{seed}.gbm.{suffix}")
+    files = ("--data", tmp_path / "0.gbm", "--dev", dev := tmp_path / "1.gbm")
+    found = lsvm("train", "svmlight", *files, "--set", "C=0.01,1", "--out", tmp_path / "gbm")
+    assert (found["train"], found["dev"]) == (expected["train"], expected["dev"])
+    lsvm("predict", folder, dev, "--out", out := tmp_path / "out.txt")
+    assert lsvm("eval", folder, "--data", out)["queries"] == expected["dev"]["queries"]
+
+
+@pytest.mark.parametrize("model", ["multiclass", "ranking"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("--set", "C=0.01"),
+        ("--set", "C=0.01,0.011"),
+        ("--set", "C=0.01", "--curriculum", "spl-hard"),
+    ],
+)
+def test_weights_overrule_the_majority(model, words, lsvm, write, tmp_path):
+    """Three examples in four say that feature 1 is the good one, and the fourth weighs more."""
+
+    def prefers_the_first(heavy):
+        lines = []
+        for k in range(40):
+            good, bad, cost = (1, 2, 1) if k % 4 else (2, 1, heavy)
+            for label, index in ((1, good), (0, bad)):
+                lines.append(f"{label} qid:{k} cost:{cost} {index}:{1 - k / 1000}\n")
+        options = ("--model", model, "--data", write("".join(lines)), *words)
+        lsvm("train", "svmlight", *options, "--out", folder := tmp_path / f"m{heavy}")
+        rows = lsvm("predict", folder, write("1:1\n2:1\n", "new.txt"))["predictions"]
+        first, second = (row.get("label", row.get("score")) for row in rows)
+        return first > second
+
+    assert prefers_the_first(1)
+    assert not prefers_the_first(9)
+
+
+def test_a_studys_learners_have_the_weights(write):
+    task = models.task("svmlight")
+    rows = task.read(write("0 1:1\n0 1:1\n1 cost:9 1:1\n"), True)
+    [part], _ = task.learners({"train": rows}, 0.0)
+    curricula.train(learner := part.fresh(0), "none")
+    assert learner.estimator.predict([[1.0]]).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 qid:1 1:1\n0 qid:1 cost:2 2:1\n", "line 2: this row's weight is not that of line 1"),
+        ("1 cost:0 1:1\n0 cost:0 2:1\n", "weighs 0"),
+    ],
+)
+def test_weights_that_training_cannot_use_are_refused(text, cause, write):
+    with pytest.raises(InputError, match=cause):
+        models.train("svmlight", write(text))
