@@ -32,6 +32,7 @@ from .svmlight import svmlight_weights as svmlight_weights
 from .svmlight_beside import files_beside as files_beside
 from .svmlight_lines import SvmlightRow as SvmlightRow
 from .svmlight_lines import svmlight_rows as svmlight_rows
+from .tag_columns import mistyped_tags as mistyped_tags
 from .tag_columns import tag_column as tag_column
 from .writing import DestinationError as DestinationError
 from .writing import begins_as as begins_as

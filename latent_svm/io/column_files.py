@@ -1,5 +1,6 @@
 """Reading a file of tagged text in any format, and writing it again with other cells."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -25,10 +26,11 @@ from latent_svm.io.spreadsheets import (
     with_tabs,
     workbook_lines,
 )
-from latent_svm.io.tag_columns import tag_column
+from latent_svm.io.tag_columns import mistyped_tags, tag_column
 from latent_svm.text.schemes import marks_typed_spans
 
 Cells = Mapping[int, Sequence[str]]  # by column, a cell for each word of a sentence
+_NOT_GIVEN = ("", "_", "?", "-100")  # which a tagger may be told to take as missing tags
 
 
 def read_tagged(
@@ -77,10 +79,16 @@ def read_tagged(
         raise ValueError(f"{path} holds no sentence; check that it is the right file.")
     words = file.word_column if word is None else file.column(word)
     at = tag_column(file, words) if tag is None else file.column(tag)
-    if at == words or all({*columns[at]} <= {"_", ""} for _, columns in file.sentences):
+    counts = Counter(chain.from_iterable(columns[at] for _, columns in file.sentences))
+    if at == words or counts.keys() <= {"_", ""}:
         raise ValueError(f"{path} has no tags at index {at}; name their column with tag=.")
     if marks_typed_spans(chain.from_iterable(c[words] for _, c in file.sentences[:100])):
         raise ValueError(f"{path} has tags at index {words}; name the columns with word= and tag=.")
+    bad = {cell: fault for cell, fault in mistyped_tags(counts).items() if cell not in _NOT_GIVEN}
+    for numbers, columns in file.sentences if bad else ():
+        for number, cell in zip(numbers, columns[at], strict=True):
+            if cell in bad:
+                raise ValueError(f"{file.place(number)}: {bad[cell]}")
     if file.is_conllu:
         return [
             Sentence(columns[words], [None if t == "_" else t for t in columns[at]], columns)

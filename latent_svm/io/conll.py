@@ -26,7 +26,7 @@ from latent_svm.io.conll_rows import (
 from latent_svm.io.lines import numbered_lines
 from latent_svm.io.numbering import SENTENCE_NAME, words_and_sentences
 from latent_svm.io.spreadsheets import unquoted
-from latent_svm.text.schemes import is_tag, standard
+from latent_svm.text.schemes import is_tag, marks_typed_spans, standard
 
 _DOCUMENT_START = "-DOCSTART-"
 _DECLARED_NAMES = re.compile(r"#\s*global\.columns\s*=(.*)")  # as in CoNLL-U Plus
@@ -187,7 +187,7 @@ def _find_top(
             continue
         others = endings - {cells[-1], ""}
         has_tag = any(is_tag(standard(cell)) for cell in cells[1:] or line.split()[1:])
-        is_odd = not has_tag and len(others) > 2 and all(is_tag(standard(c)) for c in others)
+        is_odd = not has_tag and len(others) > 1 and marks_typed_spans(others)
         if is_whole and is_odd and len(cells) > 1 and not _MISTYPED.fullmatch(cells[-1]):
             warnings.warn(
                 f"{path}, line {number} is read as a header, since {cells[-1]!r} is not a tag like "
@@ -210,7 +210,10 @@ def _find_top(
     is_apart = bool(titles) and is_blank(lines[titles[-1]])
     sizes = [len(lines[number - 1].split()) for number in titles]
     is_prose = not layout.separator or len(endings) > 0.6 * len(lines) > 6
-    if not titles or is_prose or min(sizes) < 2 or not (is_apart or layout.separator == "\t"):
+    if not titles or is_prose or min(sizes) < 2:
+        return 0, None
+    is_too_long = min(sizes) > layout.width and "O" in endings
+    if not (is_apart or is_too_long or layout.separator == "\t"):
         return 0, None
     warnings.warn(f"{path}, line {titles[0]} is read as a title, and left out.", stacklevel=2)
     return titles[-1], None

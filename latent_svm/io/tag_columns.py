@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NoReturn
 
 from latent_svm.io.conll_rows import ColumnFile, Rows
-from latent_svm.text.schemes import is_tag, standard
+from latent_svm.text.schemes import is_tag, marks_typed_spans, spelling_of, standard
 
 TARGET_NAME = re.compile(
     r"(?i)(gold|(gold|true|ner?|bio|iob2?|entity)?[-_ ]?(tag|label)s?|ner?|bio|iob2?|entity)"
@@ -52,6 +52,21 @@ def tag_column(file: ColumnFile, word: int, usual: int | None = None) -> int:
             f"the numbers as plain labels, add --column tag={name} (in Python, tag={name!r})."
         )
     return chosen
+
+
+def mistyped_tags(counts: Counter[str]) -> dict[str, str]:
+    """Say what is wrong with each cell that is unlike the tags of spans that fill a column."""
+    spellings = {cell: spelling_of([cell, "B"]) for cell in counts}
+    typed = Counter(way for cell, way in spellings.items() if way and len(cell) > 1)
+    if not typed:
+        return {}
+    ((usual, _),) = typed.most_common(1)
+    sound = {cell for cell, way in spellings.items() if way == usual or (way and len(cell) == 1)}
+    if not marks_typed_spans(sound) or sum(counts[cell] for cell in sound) < 0.8 * counts.total():
+        return {}
+    first = usual.replace("PER", "TYPE")
+    cure = f"write O, {first} or {first.replace('B', 'I')}"
+    return {c: f"{c!r:.40} is not a tag like the others; {cure}." for c in counts.keys() - sound}
 
 
 def _among_spans(

@@ -15,10 +15,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from latent_svm.io import ColumnFile, Rows, read_columns, rewritten, tag_column
+from latent_svm.io import ColumnFile, Rows, mistyped_tags, read_columns, rewritten, tag_column
 from latent_svm.segmenter import Segmenter
 from latent_svm.tagger import KnownValues, Tokens, scheme_of
-from latent_svm.text import is_tag, marks_typed_spans, spans_of, spelling_of, standard, tags_of
+from latent_svm.text import marks_typed_spans, spans_of, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
 from qa_data import InputError
 from qa_data.files import read_verbatim, stream_lines
@@ -251,16 +251,7 @@ def _tag_faults(file: ColumnFile, tag: int) -> Iterator[tuple[int, str]]:
     bad = {cell: "this word has no tag; give it one." for cell in counts if not cell.strip()}
     if file.is_conllu and tag == _UPOS and "_" in counts:
         bad["_"] = "this word has no UPOS; give it one."
-    # A tag that is spelled unlike the commonest one is a slip.
-    typed = (cell for cell, _ in counts.most_common() if len(cell) > 1 and is_tag(standard(cell)))
-    spellings = Counter(spelling_of([cell, "B"]) for cell in typed).most_common(1)
-    usual = spellings[0][0] if spellings else None
-    sound = [c for c in counts if spelling_of([c, "B"]) == usual or (len(c) == 1 and is_tag(c))]
-    if marks_typed_spans(sound) and sum(map(counts.__getitem__, sound)) >= 0.8 * counts.total():
-        first = (usual or "").replace("PER", "TYPE")
-        cure = f"write O, {first} or {first.replace('B', 'I')}"
-        for cell in counts.keys() - {*sound, *bad}:
-            bad[cell] = f"{cell!r:.40} is not a tag like the others; {cure}."
+    bad = mistyped_tags(counts) | bad
     for rows in file.sentences if bad else ():
         for number, cell in zip(rows.numbers, rows.columns[tag], strict=True):
             if cell in bad:

@@ -153,6 +153,9 @@ def test_a_line_end_may_straddle_two_blocks(read, monkeypatch):
 def test_a_title_without_a_header_is_reported(read):
     with pytest.warns(UserWarning, match="line 1 is read as a title"):
         assert read("Names of the second pass\n\n" + PLAIN) == TWO
+        assert read("Names of the second pass\n" + written("{w} {tag}")) == TWO
+    with pytest.warns(UserWarning, match="line 1 is read as a header"):
+        assert read("Wort Klasse\nAda B-PER\nlief O\n") == [(["Ada", "lief"], ["B-PER", "O"])]
 
 
 def test_what_only_looks_like_quotes_or_numbers_is_kept(read):
@@ -251,6 +254,7 @@ def test_no_span_is_lost_or_shifted(text, data):
         (written("{w}\t{pos}\tann{k}") + "a\tN\tann1\n", "--column tag=2"),
         ("sentence_id,tag\n1,O\n1,B-X\n2,O\n", "have no word"),
         ([{"text": TEXT, "label": [[1, 2, "X"], [5, 6, "X"]]}] * 2, "count offsets in characters"),
+        (PLAIN.replace("B-LOC", "B_LOC"), "line 11: 'B_LOC' is not a tag like the others"),
         ("O a\nB-X b\n", "word= and tag="),
         ("text,label\nit was very good,pos\nit was very bad,neg\n", "whole texts"),
         ([{"tokens": ["a", "b"], "tags": ["O"]}], "record 1: it has 2 tokens but 1 tags"),
