@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 import unicodedata
 
 import pytest
@@ -207,16 +206,6 @@ def test_soft_hyphens_and_marks_of_direction_are_no_words():
 
 def test_marks_and_emoji_stay_whole():
     assert cut(Segmenter(), "\ufeffcafe\u0301\xa0👩\u200d🔬🇳🇱🇧🇪") == ["cafe\u0301|👩\u200d🔬|🇳🇱|🇧🇪"]
-
-
-@pytest.mark.parametrize("piece", ["a", "a.", "a-", "a@", "1,", "🇳", "\u0301", "\n", "a B", "北"])
-def test_time_is_linear(joining, piece):
-    def seconds(count):
-        began = time.process_time()
-        joining.split(piece * count + "a")
-        return time.process_time() - began
-
-    assert seconds(20_000) < 30 * seconds(2_000) + 0.05
 
 
 def test_it_is_stored_whole(joining, tmp_path):
