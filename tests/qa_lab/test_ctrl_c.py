@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from latent_svm.solver.working_set import WorkingSet
+from latent_svm.solver.cccp import Descent
 from lsvm.cli import main
 from tests.qa_lab.svmlight_files import write_rows
 from tests.qa_lab.treebanks import some, treebank
@@ -23,15 +23,15 @@ def test_ctrl_c_in_training_leaves_the_earlier_model(task, sample, tmp_path, mon
     command += ["--features", "lexical"] if task == "custom" else []
     assert main(command) == 0
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    add, calls = WorkingSet.add, []
+    record, calls = Descent._record, []  # which follows each pass of any solver
 
     def press_at_the_third_pass(*arguments):
         calls.append(1)
         if len(calls) == 3:
             signal.raise_signal(signal.SIGINT)
-        return add(*arguments)
+        return record(*arguments)
 
-    monkeypatch.setattr(WorkingSet, "add", press_at_the_third_pass)
+    monkeypatch.setattr(Descent, "_record", press_at_the_third_pass)
     assert main(command) == 130
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
