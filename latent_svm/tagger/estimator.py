@@ -58,8 +58,9 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
     C : float or sequence of float, default=(0.03, 0.1, 0.3)
         As for `LatentSSVM`. Of several values, `fit` takes the one with the best `score` on
         ``dev``, or else on a tenth of the sentences that it holds out to choose by. With fewer
-        than 30 different sentences it takes the middle one. With 150,000 tokens or more, each value
-        after the smallest is scored on a rough fit, which is finished only if it leads.
+        than 30 different sentences it takes the middle one. With 150,000 tokens or more and no
+        encoder, each value after the smallest is scored on a rough fit, which is finished only if
+        it leads. With an encoder, another value must lead the middle one by 0.003.
     encoder : str or path, optional
         A pretrained Hugging Face encoder: its name on the hub, or its folder. It stays frozen, and
         needs the extra ``nlp``. A fitted tagger refuses any other, or another revision.

@@ -36,7 +36,8 @@ class TuningData:
     More is better. Samples with equal `keys` are copies, and are held out together. If
     there are fewer keys than samples, the later samples are never held out. If the data
     `is_large`, each C after the first is judged by a rough fit, which is finished only if it leads.
-    Every fit weighs the samples of train by `sample_weight`.
+    Every fit weighs the samples of train by `sample_weight`. The middle value of C is kept unless
+    another leads it by more than `head_start`.
     """
 
     X: Any
@@ -46,6 +47,7 @@ class TuningData:
     keys: Sequence[Hashable]
     is_large: bool = False
     sample_weight: Floats | None = None
+    head_start: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,7 @@ def _search(
         weights = data.sample_weight if weights is None else weights * data.sample_weight
     svm = best = copy.copy(svm).set_params(warm_start=True)
     scores: list[float] = []
-    tol = svm.tol
+    tol, middle, leading = svm.tol, middle_c(values), -np.inf
 
     def score_of(C: float, gap: Any) -> float:
         svm.set_params(C=C, tol=gap).fit(data.X, data.y, weights)
@@ -170,13 +172,14 @@ def _search(
 
     for C in hooks.track(values, len(values), "Choosing C"):
         is_probed = scores and data.is_large and float(tol) < _ROUGH
-        if is_probed and (rough := score_of(C, _ROUGH)) < max(scores):
+        if is_probed and (rough := score_of(C, _ROUGH)) < leading:
             scores.append(rough)
             break
         scores.append(score_of(C, tol))
-        if scores[-1] > max(scores[:-1], default=-np.inf):
-            best = copy.copy(svm).set_params(warm_start=False)
-        elif scores[-1] < max(scores):
+        standing = scores[-1] + (data.head_start if middle == C else 0.0)
+        if standing > leading:
+            best, leading = copy.copy(svm).set_params(warm_start=False), standing
+        elif standing < leading:
             break
     on = "dev" if rows is None else f"{len(rows):,} held out of train"
     return best, Tuning(on, values[: len(scores)], scores)

@@ -1,6 +1,6 @@
 """Lexical answers from a textbook in new processes, against release 0.2.0.
 
-Both sides search one index, with their kernels compiled and their caches empty. The ratios are
+Each side searches its own index, with their kernels compiled and their caches empty. The ratios are
 printed by CPU time and by the clock, which means something only on a quiet machine.
 """
 
@@ -17,7 +17,6 @@ import numpy as np
 import pytest
 
 import qa_lab
-from retrieval import build_index
 from tests.benchmarks.textbooks import NAMES
 
 ROOT, RELEASE, TURNS = Path(__file__).parents[2], "11528d7", 3
@@ -57,9 +56,9 @@ def book(request, release, data, tmp_path_factory):
     """The book's questions, and each side's library and index, the release's first."""
     folder = data / "textbooks" / request.param
     questions = qa_lab.read_questions(folder / "exam.jsonl")
-    build_index(folder / "book", index := tmp_path_factory.mktemp("book") / "index")
-    sides = [(release, index), (ROOT, index)]
+    sides = [(library, tmp_path_factory.mktemp("book") / "index") for library in (release, ROOT)]
     for library, index in sides:
+        run(library, "-m", "lsvm", "index", (folder / "book").absolute(), "--out", index)
         ask(library, index, questions[-1])  # compiles
     return questions, sides
 

@@ -54,6 +54,15 @@ def test_on_large_data_only_a_leading_fit_is_finished():
     assert (svm.C, svm.tol) == (0.1, 1e-6) and svm.duality_gap_ <= 1e-6
 
 
+@pytest.mark.parametrize(("head_start", "chosen"), [(0.0, 0.01), (0.02, 0.1)])
+def test_the_middle_value_is_kept_within_its_head_start(head_start, chosen):
+    scores = {0.01: 0.51, 0.1: 0.5, 1: 0.505}
+    data = TuningData(
+        X, y, None, lambda svm, _: scores[svm.C], range(len(X)), head_start=head_start
+    )
+    assert chosen == fit_best_c(LatentSSVM(Multiclass()), list(scores), data, Hooks()).svm.C
+
+
 @pytest.mark.parametrize(("count", "held"), [(1, 0), (2, 1), (30, 3), (5000, 500)])
 def test_a_tenth_is_held_out(count, held):
     assert held_out(count).sum() == held
