@@ -141,8 +141,8 @@ def _fit_chain(
     svm = copy.copy(start) if start else svm_for(tagger, encoding.chain(y, learned), C)
     svm.set_params(warm_start=hooks.curriculum is None)  # which also keeps the constraints
     samples = TuningData(X, y, dev, score, _keys(labelled), is_large(labelled))
-    if encoding.vectors:  # a rough fit then scores far too low, and held-out scores are often level
-        samples = replace(samples, is_large=False, head_start=0.003)
+    if encoding.vectors:  # rough and warm fits are then less accurate, and scores are often level
+        samples = replace(samples, is_large=False, head_start=0.003, ends_cold=True)
     fit = fit_best_c(svm, C or tagger.C, samples, hooks)
     fit.svm.set_params(warm_start=False)
     if dev is None:

@@ -48,6 +48,7 @@ class TuningData:
     is_large: bool = False
     sample_weight: Floats | None = None
     head_start: float = 0.0
+    ends_cold: bool = False  # the last fit, on all of train, does not start from the best one
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> Tuned
             lambda seed: copy.copy(chosen).learner(*train, dev=data.dev)
         )
         return TunedFit(learner.estimator, tuning, record)
-    if tuning is None:
+    if tuning is None or (data.dev is None and data.ends_cold):
         best = chosen.fit(*train)
     elif data.dev is None:  # the samples that were held out join the best fit
         best.set_params(warm_start=True).fit(*train).set_params(warm_start=False)
