@@ -15,12 +15,12 @@ import numpy as np
 from scipy import sparse
 
 from latent_svm.estimator import LatentSSVM
+from latent_svm.inputs.sentence_rows import SentenceRows
 from latent_svm.kernels.arrays import Array, Floats, offsets_of
 from latent_svm.models.chain.confidence import curve_at
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.chain.transitions import find_scheme
 from latent_svm.parts.labels import check_minus_one, missing_marks, read_labels
-from latent_svm.parts.positions import SentenceRows
 from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.entities import STANDARD_CURVE, span_leads
 from latent_svm.tagger.vectors import ScaledVectors

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from latent_svm.estimator import LatentSSVM
+from latent_svm.inputs.sentence_rows import SentenceRows
 from latent_svm.io.repeats import check_held_out
 from latent_svm.kernels.arrays import Array, Floats
-from latent_svm.parts.positions import SentenceRows
 from latent_svm.tagger.deferred import Deferred
 from latent_svm.tagger.encoding import (
     Columns,
@@ -28,10 +28,12 @@ from latent_svm.tagger.encoding import (
 from latent_svm.tagger.entities import STANDARD_CURVE, fitted_curve
 from latent_svm.tagger.scores import main_score
 from latent_svm.tagger.vectors import ScaledVectors
-from latent_svm.tuning import Hooks, TunedFit, TuningData, fit_best_c, held_out_by, svm_for
+from latent_svm.tuning import Hooks, Search, TunedFit, TuningData, fit_best_c, held_out_by, svm_for
 from latent_svm.tuning.search import FEWEST_TO_HOLD_OUT
 
 Split = tuple[list[Columns], Tags]
+# With an encoder's vectors, rough and warm fits are less accurate, and the scores are often level.
+_WITH_VECTORS = Search(head_start=0.003, ends_warm=False)
 
 
 @dataclass(frozen=True)
@@ -140,10 +142,9 @@ def _fit_chain(
 
     svm = copy.copy(start) if start else svm_for(tagger, encoding.chain(y, learned), C)
     svm.set_params(warm_start=hooks.curriculum is None)  # which also keeps the constraints
-    samples = TuningData(X, y, dev, score, _keys(labelled), is_large(labelled))
-    if encoding.vectors:  # rough and warm fits are then less accurate, and scores are often level
-        samples = replace(samples, is_large=False, head_start=0.003, ends_cold=True)
-    fit = fit_best_c(svm, C or tagger.C, samples, hooks)
+    samples = TuningData(X, y, dev, score, _keys(labelled))
+    search = _WITH_VECTORS if encoding.vectors else Search(rough_fits=is_large(labelled))
+    fit = fit_best_c(svm, C or tagger.C, samples, hooks, search)
     fit.svm.set_params(warm_start=False)
     if dev is None:
         on_dev = np.nan

@@ -1,6 +1,7 @@
 """What the estimators share that are built on a `LatentSSVM` and choose its C themselves."""
 
 from latent_svm.tuning.search import Hooks as Hooks
+from latent_svm.tuning.search import Search as Search
 from latent_svm.tuning.search import TunedFit as TunedFit
 from latent_svm.tuning.search import Tuning as Tuning
 from latent_svm.tuning.search import TuningData as TuningData

@@ -34,10 +34,8 @@ class TuningData:
 
     `score` measures an estimator on dev if it is given None, and otherwise on those rows of train.
     More is better. Samples with equal `keys` are copies, and are held out together. If
-    there are fewer keys than samples, the later samples are never held out. If the data
-    `is_large`, each C after the first is judged by a rough fit, which is finished only if it leads.
-    Every fit weighs the samples of train by `sample_weight`. The middle value of C is kept unless
-    another leads it by more than `head_start`.
+    there are fewer keys than samples, the later samples are never held out. Every fit weighs the
+    samples of train by `sample_weight`.
     """
 
     X: Any
@@ -45,10 +43,21 @@ class TuningData:
     dev: tuple[Any, Any] | None
     score: Callable[[LatentSSVM, Array | None], float]
     keys: Sequence[Hashable]
-    is_large: bool = False
     sample_weight: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    """How the values of C are compared.
+
+    With `rough_fits`, each C after the first is judged by a rough fit, which is finished only if it
+    leads. The middle value is kept unless another leads it by more than `head_start`. With
+    `ends_warm`, the last fit, on all of train, starts from the best fit of the search.
+    """
+
+    rough_fits: bool = False
     head_start: float = 0.0
-    ends_cold: bool = False  # the last fit, on all of train, does not start from the best one
+    ends_warm: bool = True
 
 
 @dataclass(frozen=True)
@@ -131,15 +140,18 @@ def held_out_by(keys: Sequence[Hashable]) -> Array:
     return mask
 
 
-def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> TunedFit:
+def fit_best_c(
+    svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks, search: Search | None = None
+) -> TunedFit:
     """Choose among the values `C` by plain fits, and train a copy of `svm` with the best.
 
     With too few samples to choose by, the C of `svm` is kept.
     """
+    search = search or Search()
     values, best, tuning = sorted(set(c_values(C))), svm, None
     can_choose = data.dev is not None or len(set(data.keys)) >= FEWEST_TO_HOLD_OUT
     if len(values) > 1 and can_choose:
-        best, tuning = _search(svm, values, data, hooks)
+        best, tuning = _compare(svm, values, data, hooks, search)
     chosen = copy.copy(svm).set_params(C=best.C)
     train = data.X, data.y, data.sample_weight
     if hooks.curriculum is not None:
@@ -147,15 +159,15 @@ def fit_best_c(svm: LatentSSVM, C: Any, data: TuningData, hooks: Hooks) -> Tuned
             lambda seed: copy.copy(chosen).learner(*train, dev=data.dev)
         )
         return TunedFit(learner.estimator, tuning, record)
-    if tuning is None or (data.dev is None and data.ends_cold):
+    if tuning is None or (data.dev is None and not search.ends_warm):
         best = chosen.fit(*train)
     elif data.dev is None:  # the samples that were held out join the best fit
         best.set_params(warm_start=True).fit(*train).set_params(warm_start=False)
     return TunedFit(best, tuning)
 
 
-def _search(
-    svm: LatentSSVM, values: list[float], data: TuningData, hooks: Hooks
+def _compare(
+    svm: LatentSSVM, values: list[float], data: TuningData, hooks: Hooks, search: Search
 ) -> tuple[LatentSSVM, Tuning]:
     """Each fit starts from the last. A higher C is slower, so the first fall in score ends it."""
     never = len(data.y) - len(data.keys)
@@ -172,12 +184,12 @@ def _search(
         return data.score(svm, rows)
 
     for C in hooks.track(values, len(values), "Choosing C"):
-        is_probed = scores and data.is_large and float(tol) < _ROUGH
+        is_probed = scores and search.rough_fits and float(tol) < _ROUGH
         if is_probed and (rough := score_of(C, _ROUGH)) < leading:
             scores.append(rough)
             break
         scores.append(score_of(C, tol))
-        standing = scores[-1] + (data.head_start if middle == C else 0.0)
+        standing = scores[-1] + (search.head_start if middle == C else 0.0)
         if standing > leading:
             best, leading = copy.copy(svm).set_params(warm_start=False), standing
         elif standing < leading:

@@ -15,8 +15,7 @@ import psutil
 from scipy import sparse
 
 from latent_svm import Chain, LatentSSVM
-from latent_svm.inputs import dense_columns
-from latent_svm.parts import positions
+from latent_svm.inputs import dense_columns, dict_rows
 from latent_svm.text.vocabulary import Vocabulary
 from tests.benchmarks import taggers
 
@@ -52,7 +51,7 @@ def sentences(data, form):
 
 def measure(data, form, apart):
     if not apart:
-        dense_columns.fit_in_32_bits = positions.fit_in_32_bits = lambda _: False
+        dense_columns.fit_in_32_bits = dict_rows.fit_in_32_bits = lambda _: False
     X, y = sentences(data, form)
     svm = LatentSSVM(Chain(), C=0.1, tol=0.1, random_state=0).fit(X[:20], y[:20])
     held, began = psutil.Process().memory_info().rss, time.process_time()

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from latent_svm import Chain, LatentChain, LatentSSVM, Segments
-from latent_svm.inputs import dense_columns
+from latent_svm.inputs import dense_columns, dict_rows
 from latent_svm.parts import positions
 from latent_svm.solver.terms import as_matrix
 from latent_svm.text import spans_of, tags_of
@@ -47,7 +47,7 @@ def entry_by_entry(monkeypatch):
     """Calling this turns the dense path off."""
 
     def turn_off():
-        for module in (dense_columns, positions):
+        for module in (dense_columns, dict_rows):
             monkeypatch.setattr(module, "fit_in_32_bits", lambda _: False)
 
     return turn_off

@@ -8,7 +8,7 @@ import pytest
 import curricula
 from latent_svm import LatentSSVM, Multiclass
 from latent_svm.io import pack_estimator, unpack_estimator
-from latent_svm.tuning import Hooks, TuningData, fit_best_c, held_out, held_out_by
+from latent_svm.tuning import Hooks, Search, TuningData, fit_best_c, held_out, held_out_by
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(200, 5))
@@ -48,8 +48,9 @@ def test_on_large_data_only_a_leading_fit_is_finished():
         scored.append((svm.C, svm.tol_ == 1e-6))
         return -abs(np.log10(svm.C) + 1)
 
-    data = TuningData(X, y, (2 * X[:20], y[:20]), score, range(len(X)), is_large=True)
-    svm = fit_best_c(LatentSSVM(Multiclass(), tol=1e-6), [0.01, 0.1, 1, 10], data, Hooks()).svm
+    data = TuningData(X, y, (2 * X[:20], y[:20]), score, range(len(X)))
+    svm, search = LatentSSVM(Multiclass(), tol=1e-6), Search(rough_fits=True)
+    svm = fit_best_c(svm, [0.01, 0.1, 1, 10], data, Hooks(), search).svm
     assert scored == [(0.01, True), (0.1, False), (0.1, True), (1, False)]
     assert (svm.C, svm.tol) == (0.1, 1e-6) and svm.duality_gap_ <= 1e-6
 
@@ -57,10 +58,9 @@ def test_on_large_data_only_a_leading_fit_is_finished():
 @pytest.mark.parametrize(("head_start", "chosen"), [(0.0, 0.01), (0.02, 0.1)])
 def test_the_middle_value_is_kept_within_its_head_start(head_start, chosen):
     scores = {0.01: 0.51, 0.1: 0.5, 1: 0.505}
-    data = TuningData(
-        X, y, None, lambda svm, _: scores[svm.C], range(len(X)), head_start=head_start
-    )
-    assert chosen == fit_best_c(LatentSSVM(Multiclass()), list(scores), data, Hooks()).svm.C
+    data = TuningData(X, y, None, lambda svm, _: scores[svm.C], range(len(X)))
+    svm, search = LatentSSVM(Multiclass()), Search(head_start=head_start)
+    assert chosen == fit_best_c(svm, list(scores), data, Hooks(), search).svm.C
 
 
 @pytest.mark.parametrize(("count", "held"), [(1, 0), (2, 1), (30, 3), (5000, 500)])
