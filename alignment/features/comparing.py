@@ -34,7 +34,7 @@ from alignment.text.relations import Passage
 from alignment.text.words import WordIds, Words
 from latent_svm.kernels import Array
 from qa_data import InputError
-from qa_data.language import folded, stem
+from qa_data.language import Token, accented_stem, folded, stem
 
 _CHUNK = 256  # questions whose text is held at once
 _JUDGED_AT_ONCE = 24  # questions whose comparisons are held at once
@@ -136,6 +136,10 @@ def _section_shares(documents: Sequence[Document]) -> Array:
     return np.array([scores[d.source, d.section] / total for d in documents])
 
 
+def _with_accents(tokens: list[Token]) -> list[Token]:
+    return [token._replace(stem=accented_stem(token.lemma)) for token in tokens]
+
+
 class _Comparer:
     """Annotates the text of some questions at once, then compares them one by one."""
 
@@ -151,6 +155,9 @@ class _Comparer:
         texts = [sentence for d in documents for sentence in d.quoted()]
         texts = list(dict.fromkeys([*texts, *(h.text for h, _ in evidence)]))
         tokens = dict(zip(texts, language.annotator.annotate(texts), strict=True))
+        stem_of = accented_stem if language.published_matching else stem
+        if language.published_matching:
+            tokens |= {text: _with_accents(tokens[text]) for text in texts if not text.isascii()}
         vectors: Mapping[str, Array] | None = None
         if language.vectors and "vectors" not in without:
             lemmas = sorted({token.lemma for parsed in tokens.values() for token in parsed})
@@ -162,11 +169,11 @@ class _Comparer:
         @lru_cache(1 if max(map(_length, documents)) > _LONG_DOCUMENT else 16)
         def passage(quoted: tuple[tuple[str, ...], ...]) -> Passage:
             words, coreference = Words(quoted, tokens, vocabulary), "coreference" not in without
-            return Passage(words, wordnet, vectors, coreference, language.short_lookalikes)
+            return Passage(words, wordnet, vectors, coreference, language.published_matching)
 
         @cache
         def title_stems(title: str) -> frozenset[int]:
-            return frozenset(vocabulary(map(stem, re.findall(r"\w+", folded(title)))).tolist())
+            return frozenset(vocabulary(map(stem_of, re.findall(r"\w+", folded(title)))).tolist())
 
         self._passage, self._title = passage, title_stems
         self._statement = cache(lambda text: Words([[text]], tokens, vocabulary))

@@ -100,7 +100,7 @@ def cached_features(
         ):
             yield extract_features(compared, without).to_bytes()
 
-    resources = (language.versions(), language.runtimes(), language.short_lookalikes)
+    resources = (language.versions(), language.runtimes(), language.published_matching)
     method = (source_digest(), resources, sorted(without), source and source.identity())
     store = Cache("features", *method)
     return join(

@@ -35,9 +35,10 @@ class Language:
         Ranks retrieved documents by their likeness to a hypothesis.
     reader : Reader, optional
         Reads a snippet and the question, and scores the options.
-    short_lookalikes : bool
-        Whether words of under six letters also match by their spelling, as "store" and "story".
-        Weights that have the feature ``match.spelling`` were learned so.
+    published_matching : bool
+        Whether words match as in the published studies, and in all weights that have the feature
+        ``match.spelling``. Words of under six letters then also match by their spelling, as
+        "store" and "story" do, and stems keep their accents.
 
     Examples
     --------
@@ -52,7 +53,7 @@ class Language:
     cross_encoder: CrossEncoder | None = None
     sentence_vectors: SentenceVectors | None = None
     reader: Reader | None = None
-    short_lookalikes: bool = False
+    published_matching: bool = False
 
     @classmethod
     def of(

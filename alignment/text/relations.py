@@ -19,7 +19,7 @@ STRENGTH = {
     "match.stem": 1.0,
     "match.number": 1.0,
     "match.misspelling": 0.8,
-    "match.spelling": 0.8,  # in place of the above, for a `Language` with `short_lookalikes`
+    "match.spelling": 0.8,  # in place of the above, for `Language.published_matching`
     "coreference.antecedent": 0.8,
     "wordnet.synonym": 0.5,
     "wordnet.hypernym": 0.3,

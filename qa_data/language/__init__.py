@@ -34,7 +34,7 @@ from qa_data.language.english import (
     warn_if_foreign,
     word_set,
 )
-from qa_data.language.stemming import stem
+from qa_data.language.stemming import accented_stem, stem
 from qa_data.language.wordnet import Senses, WordNet, find_wordnet
 
 __all__ = [
@@ -61,6 +61,7 @@ __all__ = [
     "SpacyParser",
     "Token",
     "WordNet",
+    "accented_stem",
     "find_parser",
     "find_wordnet",
     "folded",

@@ -1,4 +1,4 @@
-"""Snowball's English stemmer (Porter 2), giving the stems that NLTK's gives, less any accents.
+"""Snowball's English stemmer (Porter 2), giving the stems that NLTK's gives.
 
 NLTK takes longer to import than a question takes to answer, and a book has thousands of words.
 Saved weights were learned with its stems, so its departures from Snowball are kept, and marked.
@@ -54,7 +54,12 @@ _LEAVE_E = _rules("ational ation ator iveness iviti")
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """Return the stem of a word, in lower case and without accents."""
-    word = unaccented(word).lower()
+    return accented_stem(unaccented(word))
+
+
+def accented_stem(word: str) -> str:
+    """Return the stem of a word in lower case, and keep its accents as NLTK does."""
+    word = word.lower()
     if len(word) <= 2 or word in _IRREGULAR:
         return _IRREGULAR.get(word, word)
     if not word.isalnum():

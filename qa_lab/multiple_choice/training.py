@@ -159,7 +159,7 @@ def choice_parts(
     """
     answers = {split: answers_of(questions) for split, questions in splits.items()}
     aligner = Aligner(settings.changed(without=(*settings.without, *_NOT_STUDIED)), index)
-    aligner.language = replace(aligner.language, short_lookalikes=True)
+    aligner.language = replace(aligner.language, published_matching=True)
     packed = aligner.prepare([q for questions in splits.values() for q in questions])
     starts = np.cumsum([0, *map(len, splits.values())])
     data = {

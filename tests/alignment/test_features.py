@@ -103,7 +103,7 @@ def test_a_short_word_is_not_taken_for_its_lookalike():
         pair_totals(prepare([question], Language.of("lexical")), 0)[name]
         for name in ("match.misspelling", "match.count")
     )
-    earlier = replace(Language.of("lexical"), short_lookalikes=True)
+    earlier = replace(Language.of("lexical"), published_matching=True)
     assert pair_totals(prepare([question], earlier), 0)["match.spelling"] > 0
 
 

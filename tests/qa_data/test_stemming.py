@@ -7,7 +7,7 @@ from pathlib import Path
 from nltk.stem.snowball import EnglishStemmer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from qa_data.language import annotation, plain, stem, unaccented
+from qa_data.language import accented_stem, annotation, plain, stem, unaccented
 from qa_data.language.sentence_ends import ABBREVIATIONS, sentences_in
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -29,6 +29,7 @@ def english_and_made_up_words(count):
 
 def test_stems_are_nltks():
     oracle, words = EnglishStemmer(), english_and_made_up_words(30_000)
+    assert [word for word in words if accented_stem(word) != oracle.stem(word)] == []
     assert [word for word in words if stem(word) != oracle.stem(unaccented(word))] == []
 
 

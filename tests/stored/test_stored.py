@@ -44,6 +44,15 @@ def test_models(folder):
     assert [p.confidence for p in predictions] == pytest.approx(confidences, abs=slack)
 
 
+def test_a_stored_answerer_scores_accents_as_its_release_did():
+    passage, options = "Zoë runs the café. André wrote his résumé.", ("Zoe", "André", "the resume")
+    question = qa_lab.Question(
+        id="1", question="Who runs the cafe?", options=options, passage=passage
+    )
+    [prediction] = qa_lab.load(Path(__file__).parent / "format1/lexical").predict([question])
+    assert prediction.scores == pytest.approx([0.327267, 1.002725, 0.330561], abs=1e-5)
+
+
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("*/estimators/*")), ids=short)
 def test_estimators(folder):
     cases, svm = folder.parents[1] / "estimator-cases", LatentSSVM.load(folder)

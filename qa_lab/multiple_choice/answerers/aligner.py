@@ -172,8 +172,8 @@ class Aligner(Answerer):
             or not np.isfinite(self.weights).all()
         ):
             raise ValueError("its weights do not match its feature names")
-        short_lookalikes = "match.spelling[option]" in self.names
-        self.language = replace(self.language, short_lookalikes=short_lookalikes)
+        published_matching = "match.spelling[option]" in self.names
+        self.language = replace(self.language, published_matching=published_matching)
         now, then = self.versions(), entries["resources"]
         for name in (*_RESOURCES, "reranker"):
             if name in now and name in then:  # a reranker comes and goes with the index
