@@ -16,7 +16,14 @@ from qa_data.files.word import read_paragraphs
 from qa_data.questions import mctest
 from qa_data.questions.building import Fields, QuestionFile
 from qa_data.questions.layout import QuestionLayout
-from qa_data.questions.layouts import data_sets, exam_text, quiz_tools
+from qa_data.questions.layouts import (
+    data_sets,
+    exam_text,
+    gift,
+    quiz_tools,
+    text2qti,
+    text2qti_lines,
+)
 from qa_data.questions.records import Question
 from qa_data.questions.tables import Table, read_bare_rows, read_table
 from qa_data.runtime import require
@@ -75,9 +82,7 @@ def _parquet(source: QuestionFile) -> Read:
 
 
 def _gift(source: QuestionFile) -> Read:
-    return "GIFT", source.questions(
-        quiz_tools.gift_blocks(read_lines(source.file)), quiz_tools.gift_rows
-    )
+    return "GIFT", source.questions(gift.blocks(read_lines(source.file)), gift.rows_of)
 
 
 def _word(source: QuestionFile) -> Read:
@@ -88,6 +93,12 @@ def _word(source: QuestionFile) -> Read:
 
 
 def _exam(source: QuestionFile, lines: Lines) -> list[Question]:
+    """Read a typed exam. A quiz that bends text2qti's rules is one too, without its feedback."""
+    entries = text2qti_lines.entries_of(lines)
+    if text2qti_lines.is_text2qti(source.file, entries):
+        if text2qti_lines.is_well_formed(entries):
+            return source.questions(text2qti.questions_in(entries), text2qti.rows_of)
+        lines = text2qti_lines.visible_lines(entries)
     typed = exam_text.typed_questions(source.file, lines, source.answers)
     if not typed:
         raise InputError(
@@ -127,7 +138,7 @@ def _table_or_text(source: QuestionFile) -> Read:
 
 def _opens_as_gift(file: File) -> bool:
     with closing(limited_lines(file)) as lines:
-        return quiz_tools.is_moodle_export(list(islice(lines, _TOP)))
+        return gift.is_moodle_export(list(islice(lines, _TOP)))
 
 
 def _opens_as_exam(file: File, is_header: Callable[[list[str]], bool]) -> bool:
@@ -150,9 +161,9 @@ def _without_header(source: QuestionFile) -> Read:
         return "MCTest", mctest.read_file(file, source.answers)
     if is_text and re.match(r'\s*\{\s*("|$)', first):
         return _json(source)
-    if is_text and quiz_tools.is_gift(lines) and not exam_text.is_exam(lines):
+    if is_text and gift.is_gift(lines) and not exam_text.is_exam(lines):
         return _gift(source)
-    if is_text and exam_text.is_exam(lines):
+    if is_text and (exam_text.is_exam(lines) or text2qti_lines.follows_the_rules(lines)):
         return "exam in text", _exam(source, lines)
     other_mark = re.search(r"\(B\).*[;,][A-E]$", first[-1000:])
     if filled and (suffix_of(file) == ".csv" or tabs > 1 or other_mark or named):

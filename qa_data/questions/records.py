@@ -124,14 +124,14 @@ def label(index: int) -> str:
 
 
 class NotMultipleChoice(Exception):
-    """The row is a sound question of another type."""
+    """The row is a sound question of another type, or one that is asked in pictures."""
 
 
 def warn_of_left_out(file: object, lines: Sequence[int]) -> None:
     if lines:
         shown = ", ".join(map(str, lines[:_SHOWN])) + (", ..." if lines[_SHOWN:] else "")
         warnings.warn(
-            f"{file} has questions that are not a choice of one option, and these are left out: "
-            f"{'lines' if lines[1:] else 'line'} {shown}.",
+            f"{file} has questions that are not a choice of one option in words, and these are "
+            f"left out: {'lines' if lines[1:] else 'line'} {shown}.",
             stacklevel=2,
         )

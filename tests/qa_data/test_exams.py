@@ -72,6 +72,13 @@ def test_each_passage_serves_its_own_questions(tmp_path):
     assert [q.passage for q in read_questions(tmp_path / "a.txt")] == ["Bees hum.", "Owls hoot."]
 
 
+def test_a_passage_on_the_line_of_its_heading(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        f"Passage 1: Bees hum.\n{FIRST}\nPassage 2: Owls hoot.\n{SECOND}"
+    )
+    assert [q.passage for q in read_questions(tmp_path / "a.txt")] == ["Bees hum.", "Owls hoot."]
+
+
 def test_word_with_a_list_style_and_a_hyphen_that_does_not_break(tmp_path):
     document = docx.Document()
     document.add_paragraph("Circle the best answer.")

@@ -18,14 +18,14 @@ ANSWER = re.compile(
     r"(?i)[\s*_]*(?:(?:the )?(?:correct |right )?(?:answer|option)|ans|correct|key)[*_]*"
     r"(?:\s*[:.=\u2013-]|\s+is\b:?(?=\s*\(?[a-j]\b(?! \w)))[\s*_]*(\S.*?)(?:\s+PTS:.*|\*\*\s*)?$"
 )
-_REMARK = re.compile(
+REMARK = re.compile(
     r"(?i)[\s*(\[]*(?:(?:explanation|rationale|feedback|hint|points?|marks?|topic|ref|dif|pts)\**:"
     r"|(?:page \d+(?: of \d+)?|\d+ (?:points?|marks?|pts))[)\]\s]*$)"
 )
 _OPTION = re.compile(r"\s*(\*?) ?\(?([A-Za-z])(?:\)|[.:](?=\s|$)|\.(?=\w\w))(.*)")
 _NEXT_COLUMN = re.compile(r"(?:\t|(?<=\s) )(?=\*?\(?[B-Hb-h][.)]\s)")
 _UNFINISHED = re.compile(r"(?:\S (?:the|of|and|to|by|in|for|with|an)|,)$")
-_TITLE = re.compile(r"(?i)\s*(?:part|section|passage|read|questions?|directions)\b")
+TITLE = re.compile(r"(?i)\s*(?:part|section|passage|read|questions?|directions)\b")
 _FULL_LINE = 60  # characters
 _FURTHEST = 3  # letters ahead that an option may be, as in two columns
 
@@ -100,7 +100,7 @@ def _close(group: OptionGroup, waiting: list[Numbered]) -> list[Numbered]:
     """Let the last option run on over wrapped, indented or lower-case lines. Return the rest."""
     above, continued = group.options[-1][1], list[Numbered]()
     for number, line in waiting:
-        is_wrapped = len(above) >= _FULL_LINE and above[-1].isalnum() and not _TITLE.match(line)
+        is_wrapped = len(above) >= _FULL_LINE and above[-1].isalnum() and not TITLE.match(line)
         if not line.strip() or not (
             is_wrapped or _UNFINISHED.search(above) or re.match(r"\s|[a-z]", line)
         ):
@@ -123,7 +123,7 @@ def _without_remarks(lines: Sequence[Numbered]) -> list[Numbered]:
             or ANSWER.match(line)
             or NUMBER.match(line)
         )
-        remark = _REMARK.match(line)
+        remark = REMARK.match(line)
         if not (remark or (in_remark and not ends)):
             kept.append((number, re.sub(r"^\*\*(.+)\*\*\s*$", r"\1", line)))  # bold, in Markdown
         in_remark = remark[0].endswith(":") if remark else in_remark and not ends

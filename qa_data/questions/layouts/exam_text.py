@@ -22,7 +22,6 @@ from qa_data.questions.layouts.exam_lines import (
     groups_of,
     letter_of,
 )
-from qa_data.questions.layouts.text2qti import without_feedback
 from qa_data.questions.records import label, warn_of_left_out
 
 _TEXT = r"(?:\w+ ){0,2}?(?:passage|text|story|paragraph|article|excerpt|selection|poem)\b"
@@ -69,7 +68,7 @@ def typed_questions(
     file: File, lines: Sequence[Numbered], answers: bool
 ) -> list[tuple[int, TypedQuestion]]:
     """Return each question, after the number of its first line."""
-    body, key = _split_off_key(without_feedback(lines))
+    body, key = _split_off_key(lines)
     questions, others, passage = [], dict[int, int | None](), ""
     for group in groups_of(body):
         start = _start_of_stem(group.lead) if group.options else len(group.lead)
@@ -96,9 +95,10 @@ def rows_of(typed: TypedQuestion) -> list[dict[str, Any]]:
             fault = f"{letter} occurs twice" if letter < due else f"{due} is missing"
             raise InputError(f"option {fault}; letter the options in order.")
     ends = [letter for letter, text in marked if text.endswith("*")]
-    starred = typed.group.starred or (ends if len(ends) == 1 else [])
-    options = [text.removesuffix("*") if [letter] == starred else text for letter, text in marked]
-    key = typed.listed_key or typed.group.answer or ", ".join(starred)
+    if typed.group.starred or len(ends) > 1:
+        ends = []  # these stars are part of the options
+    options = [text.removesuffix("*") if letter in ends else text for letter, text in marked]
+    key = typed.listed_key or typed.group.answer or ", ".join(typed.group.starred or ends)
     by_letter = dict(zip((letter for letter, _ in marked), options, strict=True))
     return [
         {"question": typed.stem, "options": by_letter, "passage": typed.passage}
@@ -136,7 +136,9 @@ def _passage_in(file: File, lines: Sequence[Numbered], after_passage: bool) -> s
     """Return what follows an instruction to read. It serves the questions up to the next."""
     for k, (_, line) in enumerate(lines):
         if cue := _PASSAGE_FOLLOWS.search(line):
-            return "\n".join([cue[1] or "", *(text for _, text in lines[k + 1 :])]).strip()
+            below = "\n".join([cue[1] or "", *(text for _, text in lines[k + 1 :])]).strip()
+            beside = line.partition(":")[2].strip()  # a title, unless it is all that there is
+            return below or (beside if beside.endswith((".", "!", "?")) else "")
     if sum(len(line.split()) for _, line in lines) > _MANY_WORDS // (8 if after_passage else 1):
         warnings.warn(
             f"{file}, line {lines[0][0]}: the text from here to the next question is not read; if "
