@@ -7,6 +7,7 @@ from os import PathLike
 from latent_svm.io.lines import numbered_lines
 
 _LAYOUT = re.compile(r"[\s0-9]+")  # some programs set the letters in numbered blocks
+_PIR_HEADER = re.compile(r">(?:[PF]1|[DR][LC]|N[13]|XX);\w+$")
 _FOREIGN = re.compile(r"[^A-Za-z*.-]")
 
 
@@ -57,6 +58,11 @@ def read_fasta(path: str | PathLike[str], *, encoding: str | None = None) -> Fas
     records: list[tuple[int, str, list[str]]] = []  # the header's line, its text, and the letters
     for number, written in numbered_lines(path, encoding):
         line = written.strip()
+        if _PIR_HEADER.match(line):
+            raise ValueError(
+                f"{path}, line {number}: this is a header of the PIR format, whose next line is no "
+                "sequence; convert the file to FASTA."
+            )
         if line.startswith(">"):
             records.append((number, line[1:].strip(), []))
         elif line and not line.startswith((";", "#")):

@@ -120,6 +120,10 @@ def _blocks(file: str | PathLike[str] | Openable) -> Iterator[bytes]:
         raw = (Path(file) if isinstance(file, str | PathLike) else file).open("rb")
         stream: Any = stack.enter_context(io.BufferedReader(raw))
         start = stream.peek(5)
+        if start.startswith(b"PK\x03\x04"):
+            raise ValueError(
+                f"{file} is a zip archive or a workbook; unpack it, or save it as text."
+            )
         for magic, module in _COMPRESSIONS.items():
             if re.match(magic, start):
                 stream = stack.enter_context(module.open(stream))

@@ -1,11 +1,13 @@
 """The files that LightGBM and XGBoost keep beside their rows, with a number on each line.
 
 For `train.txt`, the size of each query is in `train.txt.query` or `train.txt.group`, and the weight
-of each row or query is in `train.txt.weight`.
+of each row or query is in `train.txt.weight`. A `train.query` or `train.group` may hold other
+things, such as the text of the queries, so it counts only if its numbers add up to the rows.
 """
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -17,16 +19,30 @@ _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
 def files_beside(
-    path: str | PathLike[str], suffixes: Sequence[str] = SIZES + WEIGHTS
+    path: str | PathLike[str], n_rows: int, suffixes: Sequence[str] = SIZES + WEIGHTS
 ) -> list[Path]:
     """Find the files that go with a file of rows. Any of them may have been compressed since."""
-    rows = Path(path)
-    names = [rows.name, rows.stem] if rows.suffix.lower() in _COMPRESSED else [rows.name]
+    given = Path(path)
+    plain = given.with_suffix("") if given.suffix.lower() in _COMPRESSED else given
+    found = [file for rows in dict.fromkeys([given, plain]) for file in _named(rows, suffixes)]
+    if _named(given, SIZES) or _named(plain, SIZES):
+        return found
+    nearby = _named(plain.with_suffix(""), [suffix for suffix in suffixes if suffix in SIZES])
+    return [file for file in nearby if _counts_rows(file, n_rows)] + found
+
+
+def _named(rows: Path, suffixes: Sequence[str]) -> list[Path]:
     found = []
-    for name, suffix, compressed in product(names, suffixes, ("", *_COMPRESSED)):
-        spellings = (rows.with_name(name + text + compressed) for text in (suffix, suffix.upper()))
+    for suffix, compressed in product(suffixes, ("", *_COMPRESSED)):
+        spellings = (Path(f"{rows}{text}{compressed}") for text in (suffix, suffix.upper()))
         found += [file for file in spellings if file.is_file()][:1]  # a disk may ignore case
     return found
+
+
+def _counts_rows(file: Path, n_rows: int) -> bool:
+    with suppress(ValueError):
+        return sum(_numbers(file, None, whole=True)) == n_rows
+    return False
 
 
 def queries_in(file: Path, n_rows: int, encoding: str | None) -> list[int]:

@@ -103,7 +103,7 @@ def _with_files_beside(
     path: str | PathLike[str], rows: list[SvmlightRow], encoding: str | None
 ) -> list[SvmlightRow]:
     """Add the queries and weights of those files. What is given twice must agree."""
-    for file in files_beside(path, SIZES):
+    for file in files_beside(path, len(rows), SIZES):
         qids = queries_in(file, len(rows), encoding)
         if rows[0].qid is None:
             pairs = zip(rows, qids, strict=True)
@@ -111,7 +111,7 @@ def _with_files_beside(
         else:
             places = {qid: k for k, qid in enumerate(dict.fromkeys(row.qid for row in rows), 1)}
             _check_agreement(path, rows, "query", [places[row.qid] for row in rows], file, qids)
-    for file in files_beside(path, WEIGHTS):
+    for file in files_beside(path, len(rows), WEIGHTS):
         weights = weights_in(file, [row.qid for row in rows], encoding)
         _check_agreement(path, rows, "weight", [row.weight for row in rows], file, weights)
         rows = [
@@ -154,7 +154,10 @@ def _parse(number: int, line: str, with_labels: bool, counts: Counts | None) -> 
 
 
 def _qid_and_weight(words: list[str]) -> tuple[int | None, float | None]:
-    """Read the words that are not features. Every row has a slack of its own, whatever its sid."""
+    """Read the words that are not features.
+
+    A sid is passed over, as SVM-light passes it over when it learns classes or a ranking.
+    """
     given: dict[str, str] = {}
     for word in words:
         name, colon, value = word.lower().partition(":")

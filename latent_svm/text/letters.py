@@ -10,7 +10,9 @@ from latent_svm.kernels.arrays import Array, Groups, Ints, offsets_of
 BLANK = -1  # a letter that is not known, such as N in DNA
 _FOREIGN = -2
 _NUCLEOTIDES = ("ACGT", "ACGU")  # in this order, letter k pairs with letter 3 - k
-_AMBIGUOUS = "NRYKMSWBDHV"  # the IUPAC codes for more than one base
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+_AMBIGUOUS_BASES = "NRYKMSWBDHVX"  # the IUPAC codes for more than one base, and a mask
+_OTHER_RESIDUES = "BJOUXZ*"  # ambiguous or rare amino acids, and a stop
 
 
 def is_nucleic(alphabet: str) -> bool:
@@ -18,7 +20,7 @@ def is_nucleic(alphabet: str) -> bool:
 
 
 def encode_letters(X: Any, alphabet: str) -> Groups:
-    """Number the letters by the alphabet. DNA and RNA may be in lower case, and have blanks."""
+    """Number the letters by the alphabet. DNA, RNA and proteins may have lower case and blanks."""
     if isinstance(X, str):
         raise ValueError("X must be a sequence of strings, not one string.")
     strings = list(X)
@@ -26,8 +28,8 @@ def encode_letters(X: Any, alphabet: str) -> Groups:
         if not isinstance(string, str):
             raise ValueError(f"X[{i}] must be a string, not a {type(string).__name__}.")
     known = {letter: code for code, letter in enumerate(alphabet)}
-    if is_nucleic(alphabet):
-        known |= dict.fromkeys(_AMBIGUOUS, BLANK)
+    if is_nucleic(alphabet) or set(alphabet) == set(_AMINO_ACIDS):
+        known |= dict.fromkeys(_AMBIGUOUS_BASES if is_nucleic(alphabet) else _OTHER_RESIDUES, BLANK)
         known |= {letter.lower(): code for letter, code in known.items()}
     table = np.full(max(map(ord, known)) + 2, _FOREIGN, dtype=np.int32)
     table[list(map(ord, known))] = list(known.values())

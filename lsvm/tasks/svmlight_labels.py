@@ -113,10 +113,9 @@ class Structure(ABC):
             if found.min() < found.max():
                 odd = group.rows[int(np.argmax(found != found[0]))]
                 raise InputError(
-                    f"{group.path}, line {odd.line}: this "
-                    f"row's weight is not that of line {group.rows[0].line}, and {self.noun} are "
-                    f"weighed whole; give the rows of {group.id} the same cost: or the same "
-                    "number in the .weight file."
+                    f"{group.path}, line {odd.line}: this row's weight is not that of line "
+                    f"{group.rows[0].line}, and {self.noun} are weighed whole; give the rows of "
+                    f"{group.id} one weight, or remove every cost: and any .weight file."
                 )
         return np.array([found[0] for found in of_groups])
 

@@ -146,6 +146,8 @@ def test_a_line_of_counts(read):
     [
         ("a.txt", "a.txt.query"),
         ("a", "a.group"),
+        ("a.txt", "a.query"),
+        ("a.libsvm.gz", "a.group"),
         ("A.TXT", "A.TXT.QUERY"),
         ("a.txt.gz", "a.txt.query"),
         ("a.txt.gz", "a.txt.gz.group"),
@@ -187,3 +189,9 @@ def test_a_file_beside_the_rows_must_fit_them(suffix, text, cause, read, tmp_pat
     (tmp_path / f"rows.txt.{suffix}").write_text(text)
     with pytest.raises(ValueError, match=cause):
         read("1 qid:7 cost:2 1:1\n0 qid:7 1:2\n2 qid:8 1:3")
+
+
+@pytest.mark.parametrize("text", ["why do owls hoot\n", "7\n7\n"])
+def test_a_file_of_a_like_name_that_does_not_count_the_rows_is_left_alone(text, read, tmp_path):
+    (tmp_path / "rows.query").write_text(text)
+    assert read("1 1:1\n0 1:2").qid is None

@@ -110,7 +110,7 @@ def test_a_file_that_counts_its_features_from_0_is_not_read_as_from_1(write):
 
 @pytest.mark.parametrize("labels", ["{0},{1}", "{1}"])
 def test_what_cannot_fit_in_memory_is_refused_with_its_size(write, monkeypatch, labels):
-    monkeypatch.setattr("lsvm.tasks.svmlight.memory_limit", lambda: 2e8)
+    monkeypatch.setattr("lsvm.tasks.svmlight_encoding.memory_limit", lambda: 2e8)
     rows = (f"{labels.format(k // 4, k // 2)} {k + 1}:1" for k in range(4000))
     with pytest.raises(InputError, match=r"2,000 labels, 4,000 features .* 0\.[34] GB"):
         models.train("svmlight", write("\n".join(rows)))
@@ -242,3 +242,17 @@ def test_a_studys_learners_have_the_weights(write):
 def test_weights_that_training_cannot_use_are_refused(text, cause, write):
     with pytest.raises(InputError, match=cause):
         models.train("svmlight", write(text))
+
+
+def test_a_ranking_whose_training_file_lost_its_queries_is_refused(refused, lsvm, write, tmp_path):
+    files = ("--data", write("1 1:1\n0 2:1\n" * 3), "--dev", write("1 1:2\n0 2:2\n", "dev.txt"))
+    write("2\n", "dev.txt.query")
+    command = ("train", "svmlight", *files, "--set", "C=1", "--out", tmp_path / "m")
+    assert "put their sizes in rows.txt.query" in refused(*command)
+    assert lsvm(*command, "--model", "multiclass")["dev"]["accuracy"] == 1
+
+
+def test_under_a_line_of_counts_index_0_may_be_new(write):
+    model = models.train("svmlight", write("6 3 2\n" + "0 1:1\n1 2:1\n" * 3))
+    [found] = model.predict(model.read_questions(write("1 3 2\n1 0:1 2:1\n")))
+    assert found.answer == [1]

@@ -58,8 +58,8 @@ class Motif(WitnessModel):
         Also search the reverse complement, and count a word and its reverse complement as one.
         By default this is done if the alphabet is "ACGT".
     alphabet : str, default="ACGT"
-        The letters. With "ACGT" or "ACGU", case is ignored, and N and the other ambiguity codes
-        are allowed but are part of no site or word.
+        The letters. With "ACGT", "ACGU" or the 20 amino acids, case is ignored, and ambiguity
+        codes such as N and X are allowed but are part of no site or word.
     pos_label : label, optional
         The class whose strings have the motif. It is needed unless the labels are 0 and 1, -1 and
         1, or False and True.
