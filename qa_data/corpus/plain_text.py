@@ -100,8 +100,8 @@ def _with_ids(name: str, title: str, text: str) -> Iterator[Section]:
 def read_titled_lines(file: File) -> Iterator[Section]:
     """Read a title, a tab and a text from each line.
 
-    Quotes are plain text, unless those around the header's names show that a spreadsheet wrote
-    them.
+    Quotes around a cell are plain text, unless they show that a spreadsheet wrote them: the title
+    has them too, or the cell holds a doubled quote, a tab or a line break.
     """
     rest = stream_lines(file)
     top = list(islice(rest, _ABOVE_HEADER))
@@ -112,12 +112,27 @@ def read_titled_lines(file: File) -> Iterator[Section]:
     if names and names != ["title", "text"]:
         yield from _named_columns(file, names, lines)
         return
+    for row in filter(str.strip, _whole_rows(lines)):
+        title, text = map(str.strip, row.split("\t", 1)) if "\t" in row else ("", row)
+        all_quoted = quoted or (_QUOTED.fullmatch(title) and _QUOTED.fullmatch(text))
+        title, text = (_unquoted(c) if all_quoted or _is_escaped(c) else c for c in (title, text))
+        yield from sections_of(tidy(title), [text])
+
+
+def _whole_rows(lines: Iterator[tuple[int, str]]) -> Iterator[str]:
+    """Join a text that opens a quote to the lines below it that have no title."""
+    row = ""
     for _, line in lines:
-        if line.strip():
-            title, tab, text = line.partition("\t")
-            if quoted or (names and '""' in text and _QUOTED.fullmatch(text)):
-                title, text = _unquoted(title), _unquoted(text)
-            yield from sections_of(tidy(title) if tab else "", [text if tab else title])
+        if "\t" in row and "\t" not in line and len(row) < _LONGEST_ROW and _OPEN_CELL.search(row):
+            row += "\n" + line
+        else:
+            yield row
+            row = line
+    yield row
+
+
+def _is_escaped(cell: str) -> bool:
+    return bool(_QUOTED.fullmatch(cell) and re.search(r'["\t\n]', cell[1:-1]))
 
 
 def _header(file: File, above: int, line: str) -> list[str]:

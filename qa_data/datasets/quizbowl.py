@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from qa_data.corpus.sections import sentence_spans, tidy
 from qa_data.errors import InputError, at_line
 from qa_data.files.html_text import without_tags
-from qa_data.files.json_lines import object_of, text_of
+from qa_data.files.json_lines import json_rows, object_of, text_of
 from qa_data.files.opening import (
     File,
     Unpacked,
@@ -22,7 +23,7 @@ from qa_data.files.opening import (
     read_bytes,
     suffix_of,
 )
-from qa_data.files.text import filled_lines, read_text
+from qa_data.files.text import filled_lines, limited_lines, read_text
 from qa_data.language.annotation import folded
 from qa_data.language.english import warn_if_foreign, word_set
 from qa_data.questions.layout import key_of
@@ -82,12 +83,12 @@ def read_tossups(file: File, answers: bool = True) -> list[Tossup]:
 
 def _rows(file: File) -> tuple[Sequence[tuple[int, Any]], Callable[[Any], dict[str, Any]], str]:
     """Return the numbered rows, what gives a row's fields, and what the numbers count."""
-    if suffix_of(file) in (".jsonl", ".ndjson"):
-        return filled_lines(file), object_of, "line"
+    if suffix_of(file) in (".jsonl", ".ndjson") or _has_an_object_a_line(file):
+        return list(json_rows(file, filled_lines(file))), object_of, "line"
     if suffix_of(file) == ".json":
         text = read_text(file)
         try:
-            whole = json.loads(text)
+            whole = json.loads(text, parse_float=str)
             if (tossups := _qbreader_tossups(whole)) is not None:
                 return list(enumerate(map(dict, tossups), 1)), _from_qbreader, "question"
             rows = whole["questions"] if isinstance(whole, dict) else whole
@@ -100,6 +101,14 @@ def _rows(file: File) -> tuple[Sequence[tuple[int, Any]], Callable[[Any], dict[s
     if table := read_table(file, lambda cells: "text" in map(key_of, cells)):
         return table.rows, table.named, "line"
     raise InputError(f'{file} has no column "Text"; give QANTA\'s JSON or CSV.')
+
+
+def _has_an_object_a_line(file: File) -> bool:
+    """Tell whether a .json file is JSON Lines, as pandas and Hugging Face write under that name."""
+    if suffix_of(file) != ".json":
+        return False
+    with closing(limited_lines(file)) as lines:
+        return [line[:1] for _, line in islice(lines, 2)] == ["{", "{"]
 
 
 def _tossup(given: dict[str, Any], position: str, answers: bool) -> Tossup:
@@ -133,8 +142,9 @@ def _sentences(text: str, spans: Any) -> tuple[str, ...]:
     if "|||" in text:
         parts = text.split("|||")
     else:
+        spans = spans or sentence_spans(text.replace("\xa0", " "))
         try:
-            starts = sorted({0, *(int(start) for start, _ in spans or sentence_spans(text))})
+            starts = sorted({0, *(int(float(start)) for start, _ in spans)})
         except (TypeError, ValueError, OverflowError):
             raise InputError(
                 '"tokenizations" must be pairs of offsets; mend or remove it.'

@@ -90,3 +90,14 @@ def test_held_out_folds_in_a_train_file_are_not_trained_on(tmp_path):
     for path in (tmp_path, tmp_path / "train.csv"):
         found = [quizbowl.read_quizbowl_split(path, split) for split in ("train", "dev", "test")]
         assert [[tossup.answer for tossup in some] for some in found] == [["A"], ["B"], []]
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("a.json", "{0}\n{0}\n"), ("a.jsonl", "[{0},\n{0}]"), ("a.json", "[{0},{0}]")],
+)
+def test_tossups_as_pandas_writes_them(name, form, tmp_path):
+    row = '{"qanta_id": 1.0, "text": "It is long.\\u00a0Name this river.", "page": "Nile"}'
+    (tmp_path / name).write_text(form.format(row))
+    tossups = quizbowl.read_tossups(tmp_path / name)
+    assert [t.sentences for t in tossups] == [("It is long.", "Name this river.")] * 2

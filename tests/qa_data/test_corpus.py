@@ -174,6 +174,8 @@ def test_linked_folders_are_read_once(tmp_path):
         ("a.md", '--- \ntitle: x \n--- \n# Tides\nThe "sea" rises.'),
         ("a.json", '[\n {"title": "Tides",\n  "text": "The \\"sea\\" rises."}\n]'),
         ("a.tsv", ' Title \t Text \t\nTides\tThe "sea" rises.\t'),
+        ("a.tsv", 'Tides\t"The ""sea"" rises."'),
+        ("a.tsv", '"Tides"\t"The ""sea""\nrises."'),
         ("a.tsv", '"title"\t"text"\n"Tides"\t"The ""sea"" rises."'),
     ],
 )
