@@ -1,36 +1,38 @@
 """Reading a file of tagged text in any format, and writing it again with other cells."""
 
-from collections import Counter
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
+from typing import Any
 
 from latent_svm.io.conll import Sentence, parse_conll
 from latent_svm.io.conll_rows import ColumnFile, Rows
 from latent_svm.io.conllu import looks_like_conllu, parse_conllu
 from latent_svm.io.lines import numbered_lines, text_as_written
-from latent_svm.io.records import (
-    csv_records,
+from latent_svm.io.record_files import (
+    csv_rows,
     has_a_sentence_a_row,
     json_records,
+    list_delimiter,
     looks_like_json,
     parquet_records,
-    parse_records,
+    table_records,
 )
+from latent_svm.io.records import parse_records
 from latent_svm.io.spreadsheets import (
     cells_of,
     csv_line,
     find_delimiter,
     unquoted,
     with_tabs,
-    workbook_lines,
+    workbook_rows,
 )
-from latent_svm.io.tag_columns import mistyped_tags, tag_column
-from latent_svm.text.schemes import marks_typed_spans
+from latent_svm.io.tag_columns import blank_for_outside, cell_faults, tag_column
 
 Cells = Mapping[int, Sequence[str]]  # by column, a cell for each word of a sentence
-_NOT_GIVEN = ("", "_", "?", "-100")  # which a tagger may be told to take as missing tags
+_AFTER_A_LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]+)*:.")
 
 
 def read_tagged(
@@ -49,7 +51,8 @@ def read_tagged(
         JSON, JSON Lines or Parquet; or texts with spans, as doccano and Label Studio export them.
     word, tag : int or str, optional
         The columns of the words and the tags: an index from 0, or a name. By default they are
-        found by the header and by what the columns hold. ``lsvm check`` shows the choice.
+        found by the header and by what the columns hold. ``lsvm check`` shows the choice. Of spans
+        that overlap, ``tag="longest"`` or ``tag="shortest"`` says which to keep.
     encoding : str, optional
         As for `read_conll`.
 
@@ -77,24 +80,32 @@ def read_tagged(
     file.check()
     if not file.sentences:
         raise ValueError(f"{path} holds no sentence; check that it is the right file.")
-    words = file.word_column if word is None else file.column(word)
-    at = tag_column(file, words) if tag is None else file.column(tag)
-    counts = Counter(chain.from_iterable(columns[at] for _, columns in file.sentences))
-    if at == words or counts.keys() <= {"_", ""}:
-        raise ValueError(f"{path} has no tags at index {at}; name their column with tag=.")
-    if marks_typed_spans(chain.from_iterable(c[words] for _, c in file.sentences[:100])):
-        raise ValueError(f"{path} has tags at index {words}; name the columns with word= and tag=.")
-    bad = {cell: fault for cell, fault in mistyped_tags(counts).items() if cell not in _NOT_GIVEN}
-    for numbers, columns in file.sentences if bad else ():
-        for number, cell in zip(numbers, columns[at], strict=True):
-            if cell in bad:
-                raise ValueError(f"{file.place(number)}: {bad[cell]}")
-    if file.is_conllu:
-        return [
-            Sentence(columns[words], [None if t == "_" else t for t in columns[at]], columns)
-            for _, columns in file.sentences
-        ]
-    return [Sentence(columns[words], list(columns[at]), columns) for _, columns in file.sentences]
+    at_words = file.word_column if word is None else file.column(word)
+    at_tags = tag_column(file, at_words, None if tag is None else file.column(tag))
+    for number, fault in cell_faults(file, at_words, at_tags):
+        raise ValueError(f"{file.place(number)}: {fault}")
+    unknown = "_" if file.is_conllu else None
+    found = zip(words_in(file, at_words), tags_in(file, at_tags), file.sentences, strict=True)
+    return [
+        Sentence(words, [None if tag == unknown else tag for tag in tags], rows.columns)
+        for words, tags, rows in found
+    ]
+
+
+def words_in(file: ColumnFile, column: int) -> list[list[str]]:
+    """Give each sentence's words, less a language such as `en:` if every word starts with one."""
+    sentences = file.cells(column)
+    if all(map(_AFTER_A_LANGUAGE.match, chain.from_iterable(sentences))):  # as in WikiANN
+        return [[word.partition(":")[2] for word in words] for words in sentences]
+    return sentences
+
+
+def tags_in(file: ColumnFile, column: int) -> list[list[str]]:
+    """Give each sentence's tags, with O in place of any sign that the file writes for it."""
+    sentences = file.cells(column)
+    if sign := blank_for_outside(file.counts(column)):
+        return [["O" if tag == sign else tag for tag in tags] for tags in sentences]
+    return sentences
 
 
 def read_columns(
@@ -108,34 +119,40 @@ def read_columns(
     Unless the `answers` are wanted, a text is cut without regard to its spans.
     """
     name = str(path)
+
+    def of_records(format: str, records: list[Any]) -> ColumnFile:
+        return parse_records(name, format, records, expected_names, answers)
+
     if name.lower().endswith((".parquet", ".pq")):
-        return parse_records(name, "Parquet", parquet_records(name), expected_names, answers)
+        return of_records("Parquet", parquet_records(name))
     if name.lower().endswith(".xlsx"):
-        table = parse_conll(name, workbook_lines(name), expected_names, is_table=True)
-        return _of_tokens(replace(table, format="spreadsheet"))
+        rows = workbook_rows(name)
+        if has_a_sentence_a_row(rows):
+            return of_records("spreadsheet", table_records(name, rows))
+        return replace(_table_of_tokens(name, rows, expected_names), format="spreadsheet")
     lines = [line for _, line in numbered_lines(path, encoding)]
     if looks_like_json(name, lines):
-        return parse_records(name, "JSON", json_records(name, lines), expected_names, answers)
-    for separator in ",;\t" if lines else "":
-        if separator in lines[0] and has_a_sentence_a_row(lines, separator):
-            records = csv_records(name, text_as_written(path, encoding), separator)
-            return parse_records(name, "CSV", records, expected_names, answers)
+        return of_records("JSON", json_records(name, lines))
+    if delimiter := list_delimiter(lines):
+        rows = csv_rows(name, text_as_written(path, encoding), delimiter)
+        return of_records("CSV", table_records(name, rows))
     if delimiter := find_delimiter(name, lines):
-        lines = with_tabs(cells_of(line, delimiter) for line in lines)
-        table = parse_conll(name, lines, expected_names, is_table=True)
-        return _of_tokens(replace(table, format="CSV", delimiter=delimiter))
+        rows = [cells_of(line, delimiter) for line in lines]
+        table = _table_of_tokens(name, rows, expected_names)
+        return replace(table, format="CSV", delimiter=delimiter)
     lines = unquoted(lines)
     if looks_like_conllu(name, lines):
         return parse_conllu(name, lines)
     return parse_conll(name, lines, expected_names)
 
 
-def _of_tokens(table: ColumnFile) -> ColumnFile:
-    """Refuse a table whose rows are whole texts, such as one for classifying them."""
+def _table_of_tokens(path: str, rows: list[list[str]], names: Collection[str]) -> ColumnFile:
+    """Read a token a row. A table of whole texts, such as one for classifying them, is refused."""
+    table = parse_conll(path, with_tabs(rows), names, is_table=True)
     words = [word for _, columns in table.sentences[:100] for word in columns[table.word_column]]
     if 2 * sum(word.count(" ") > 1 for word in words) > len(words):
         raise ValueError(
-            f"The rows of {table.path} hold whole texts; a table such as CSV needs a token on each "
+            f"The rows of {path} hold whole texts; a table such as CSV needs a token on each "
             "row, or a tag for each word. For prose, add --text."
         )
     return table

@@ -1,40 +1,28 @@
 """CoNLL files: a token a line, its tag in the last column, and a blank line after a sentence."""
 
-import re
 import sys
-import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from os import PathLike
 from typing import Any
 
 from latent_svm.io.conll_rows import (
-    WORD_NAMES,
     ColumnFile,
     Layout,
     Rows,
     as_sentences,
+    ends_sentence,
     find_layout,
-    is_blank,
     is_comment,
     last_cells,
-    mended_cells,
     width_fault,
 )
+from latent_svm.io.headers import Top, declared_names, find_top
 from latent_svm.io.lines import numbered_lines
-from latent_svm.io.numbering import SENTENCE_NAME, words_and_sentences
+from latent_svm.io.numbering import words_and_sentences
 from latent_svm.io.spreadsheets import unquoted
-from latent_svm.text.schemes import is_tag, marks_typed_spans, standard
-
-_DOCUMENT_START = "-DOCSTART-"
-_DECLARED_NAMES = re.compile(r"#\s*global\.columns\s*=(.*)")  # as in CoNLL-U Plus
-_MISTYPED = re.compile(r"(?i)[o0]?|[bi]-.*")  # a first row's tag, which makes it no header
-_MOST_ABOVE = 8  # rows that may be titles or the header
-_TAG_NAME = re.compile(
-    r"(?i)(.*[-_ ])?([ux]?pos|ner?|chunk|tag|label|entity|class|bio|iob2?|lemma)s?([-_ ].*)?"
-)
 
 
 @dataclass(frozen=True)
@@ -52,9 +40,9 @@ def read_conll(
     """Read a file with a token on each line and a blank line after each sentence.
 
     The columns are separated by spaces or by tabs; with tabs, a word may hold spaces. The words are
-    the first column that does not number the tokens or the sentences. Comments, ``-DOCSTART-``
-    lines, titles and a header are passed over, while ``#`` and ``#hashtag`` are tokens like any
-    other. `read_tagged` also finds the column of the tags, and reads other formats.
+    the first column that holds neither tags nor the numbers of tokens or sentences. Comments,
+    ``-DOCSTART-`` lines, titles and a header are passed over, while ``#`` and ``#hashtag`` are
+    tokens like any other. `read_tagged` also finds the tags' column, and reads other formats.
 
     Parameters
     ----------
@@ -100,12 +88,6 @@ def read_conll(
     ]
 
 
-def declared_names(lines: Sequence[str]) -> tuple[str, ...]:
-    """Give the names of the columns, if a comment at the top lists them."""
-    found = next(filter(None, map(_DECLARED_NAMES.match, lines[:50])), None)
-    return tuple(found[1].split()) if found else ()
-
-
 def parse_conll(
     path: str, lines: list[str], expected_names: Collection[str] = (), is_table: bool = False
 ) -> ColumnFile:
@@ -113,119 +95,55 @@ def parse_conll(
 
     In a table, only tabs separate the cells.
     """
-    counts = Counter(lines)
-    plain = {row: n for row, n in counts.items() if not _ends_sentence(row) and row[0] != "#"}
-    layout = find_layout(plain) if plain else Layout(" ", 2)
-    if is_table and plain and layout.separator != "\t":
-        widths = Counter(row.rstrip("\t").count("\t") + 1 for row in plain)
-        layout = Layout("\t", widths.most_common(1)[0][0])
-    endings = last_cells(plain, layout)
-    names, top, header = declared_names(lines), 0, None
+    layout = _layout_of(lines, is_table)
+    names, top = declared_names(lines), Top()
     if len(names) != layout.width:
-        top, header = _find_top(path, lines, layout, endings, expected_names)
-        names = tuple(mended_cells(lines[top - 1], layout, endings)) if header else ()
-    above = set(lines[:top])
-    is_numbered = layout.width > 2 and all(row[0].isdecimal() or row in above for row in plain)
+        top = find_top(lines, layout, expected_names)
+        names = tuple(layout.cells(lines[top.lines - 1])) if top.has_header else ()
+    blocks, faults = _blocks(lines, layout, top)
+    word, sentences = words_and_sentences(names, blocks)
+    header = top.lines if top.has_header else None
+    return ColumnFile(
+        path, "CoNLL", lines, layout, names, header, word, sentences, faults, doubt=top.doubt
+    )
+
+
+def _layout_of(lines: list[str], is_table: bool) -> Layout:
+    counts = Counter(lines)
+    rows = {row: n for row, n in counts.items() if not ends_sentence(row) and row[0] != "#"}
+    if not rows:
+        return Layout(" ", 2)
+    layout = find_layout(rows)
+    if is_table and layout.separator != "\t":
+        widths = Counter(row.rstrip("\t").count("\t") + 1 for row in rows)
+        layout = Layout("\t", widths.most_common(1)[0][0])
+    return replace(layout, endings=last_cells(rows, layout))
+
+
+def _blocks(lines: list[str], layout: Layout, top: Top) -> tuple[list[Rows], list[tuple[int, str]]]:
+    """Cut the lines below the top into the blocks of rows between blank lines, and the faults."""
+    header = lines[top.lines - 1] if top.has_header else None  # which joined files repeat
+    starts = {line[0] for line in set(lines[top.lines :]) if not ends_sentence(line)} - {"#"}
+    is_numbered = layout.width > 2 and "".join(starts).isdecimal()  # then no token starts with #
 
     numbers: list[int] = []
     rows: list[list[str]] = []
     ends = [0]
     faults: list[tuple[int, str]] = []
     known: dict[str, list[str]] = {}  # most rows repeat
-    for number, line in enumerate(islice(lines, top, None), top + 1):
-        if line in known:
+    for number, line in enumerate(islice(lines, top.lines, None), top.lines + 1):
+        if (cells := known.get(line)) is None:
+            if ends_sentence(line) or line == header:
+                ends.append(len(rows))
+                continue
+            if line[0] == "#" and (is_numbered or is_comment(line, layout, len(rows) > ends[-1])):
+                continue
+            cells = list(map(sys.intern, layout.cells(line)))  # most cells repeat
+            if line[0] != "#":
+                known[line] = cells
+        if len(cells) == layout.width:
             numbers.append(number)
-            rows.append(known[line])
-        elif _ends_sentence(line) or (header and line == lines[top - 1]):  # files were joined
-            ends.append(len(rows))
-        elif line[0] != "#" or not (
-            (is_numbered and plain)
-            or _DECLARED_NAMES.match(line)
-            or is_comment(line, layout, endings, len(rows) > ends[-1], f"{path}, line {number}")
-        ):
-            cells = mended_cells(line, layout, endings)
-            if len(cells) == layout.width:
-                numbers.append(number)
-                rows.append(list(map(sys.intern, cells)))  # most cells repeat
-                if line[0] != "#":
-                    known[line] = rows[-1]
-            else:
-                faults.append((number, width_fault(len(cells), layout)))
-
-    word, found = words_and_sentences(names, as_sentences(numbers, rows, ends))
-    if found and _lacks_words(found, word, names):
-        faults.append((found[0].numbers[0], "this row and most others have no word; add them."))
-    return ColumnFile(path, "CoNLL", lines, layout, names, header, word, found, faults)
-
-
-def _lacks_words(sentences: Sequence[Rows], word: int, names: Sequence[str]) -> bool:
-    cells = [cell for _, columns in sentences[:100] for cell in columns[word]]
-    is_id = bool(names and SENTENCE_NAME.fullmatch(names[word])) and cells[0].isdecimal()
-    return is_id or 2 * cells.count("") > len(cells)
-
-
-def _ends_sentence(line: str) -> bool:
-    return is_blank(line) or line.startswith(_DOCUMENT_START)
-
-
-def _find_top(
-    path: str, lines: list[str], layout: Layout, endings: set[str], expected_names: Collection[str]
-) -> tuple[int, int | None]:
-    """Count the lines that titles and the header take, and give the header's line."""
-    rows = (
-        (number, line)
-        for number, line in enumerate(lines, 1)
-        if not _ends_sentence(line) and (line[0] != "#" or line.startswith("#\t"))
-    )
-    titles: list[int] = []
-    for number, line in islice(rows, _MOST_ABOVE):
-        cells = mended_cells(line, layout, endings)
-        is_whole = len(cells) == layout.width
-        if is_whole and _names_columns(cells, expected_names):
-            return number, number
-        if line[0] == "#":
-            continue
-        others = endings - {cells[-1], ""}
-        has_tag = any(is_tag(standard(cell)) for cell in cells[1:] or line.split()[1:])
-        is_odd = not has_tag and len(others) > 1 and marks_typed_spans(others)
-        if is_whole and is_odd and len(cells) > 1 and not _MISTYPED.fullmatch(cells[-1]):
-            warnings.warn(
-                f"{path}, line {number} is read as a header, since {cells[-1]!r} is not a tag like "
-                "those below it.",
-                stacklevel=2,
-            )
-            return number, number
-        is_lone = layout.separator == "\t" and not any(cells[1:])
-        if (
-            has_tag
-            or layout.width == 1
-            or (is_whole and not is_lone)
-            or line.split()[-1] in endings
-        ):
-            break
-        titles.append(number)
-    else:
-        return 0, None
-    # With no header below it, a title must not look like a word that has lost its tag.
-    is_apart = bool(titles) and is_blank(lines[titles[-1]])
-    sizes = [len(lines[number - 1].split()) for number in titles]
-    is_prose = not layout.separator or len(endings) > 0.6 * len(lines) > 6
-    if not titles or is_prose or min(sizes) < 2:
-        return 0, None
-    is_too_long = min(sizes) > layout.width and "O" in endings
-    if not (is_apart or is_too_long or layout.separator == "\t"):
-        return 0, None
-    warnings.warn(f"{path}, line {titles[0]} is read as a title, and left out.", stacklevel=2)
-    return titles[-1], None
-
-
-def _names_columns(cells: list[str], expected_names: Collection[str]) -> bool:
-    names = {cell.casefold() for cell in cells}
-    if is_tag(cells[-1]):
-        return False
-    if names & {name.casefold() for name in expected_names}:
-        return True
-    if any(map(SENTENCE_NAME.fullmatch, names - {"sent", "sentence"})):  # which are also words
-        return True
-    has_other = any(_TAG_NAME.fullmatch(cell) or SENTENCE_NAME.fullmatch(cell) for cell in cells)
-    return has_other and not names.isdisjoint(WORD_NAMES)
+            rows.append(cells)
+        else:
+            faults.append((number, width_fault(len(cells), layout)))
+    return as_sentences(numbers, rows, ends), faults

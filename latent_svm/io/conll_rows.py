@@ -5,17 +5,15 @@ and whether a line that starts with # is a comment or a token, are all decided f
 """
 
 import re
-import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
 from latent_svm.text.schemes import is_tag, standard
 
-WORD_NAMES = ("word", "words", "token", "tokens", "form", "text")  # the likeliest first
 _BLANKS = " \t"  # str.split would also cut at a no-break space, which may be part of a word
 _CELL = re.compile(r"[^ \t]+")
 _USUAL_COMMENT = re.compile(r"#\s*([\w.]+\s*=|(newdoc|newpar|sent_id|id|(begin|end) document)\b)")
@@ -35,8 +33,18 @@ class Layout:
 
     separator: str  # a tab, a space for any run of blanks, or nothing if there is one column
     width: int
+    endings: frozenset[str] = frozenset()  # the last cells of the file's rows
 
     def cells(self, line: str) -> list[str]:
+        """Cut a row. One with spaces in place of tabs, or in its tag, is known by how it ends."""
+        cells = self._as_separated(line)
+        if len(cells) != self.width:
+            typed, last = _CELL.findall(line), self.width - 1
+            if len(typed) > last and (ending := " ".join(typed[last:])) in self.endings:
+                return [*typed[:last], ending]
+        return cells
+
+    def _as_separated(self, line: str) -> list[str]:
         if self.separator != "\t":
             cells = _CELL.findall(line)
             if self.separator or len(cells) == 1 or "\t" in line.strip() or is_tag(cells[-1]):
@@ -63,6 +71,7 @@ class ColumnFile:
     faults: list[tuple[int, str]]  # each bad line, which no sentence holds, and what is wrong
     unit: str = "line"  # or "record": what the rows' and the faults' numbers count
     delimiter: str | None = None  # of a CSV file, whose `lines` have tabs in its place
+    doubt: str | None = None  # about the first row, which naming the column of the tags settles
 
     @property
     def is_conllu(self) -> bool:
@@ -70,6 +79,13 @@ class ColumnFile:
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"
+
+    def cells(self, column: int) -> list[list[str]]:
+        """Give each sentence's cells of this column."""
+        return [rows.columns[column] for rows in self.sentences]
+
+    def counts(self, column: int) -> Counter[str]:
+        return Counter(chain.from_iterable(self.cells(column)))
 
     def check(self) -> None:
         """Raise a ValueError for the first bad line."""
@@ -93,6 +109,10 @@ class ColumnFile:
 
 def is_blank(line: str) -> bool:
     return not line.strip()
+
+
+def ends_sentence(line: str) -> bool:
+    return is_blank(line) or line.startswith("-DOCSTART-")
 
 
 def find_layout(rows: Mapping[str, int]) -> Layout:
@@ -125,7 +145,7 @@ def _spaced_tag(cells: Sequence[str], width: int) -> str | None:
     return None
 
 
-def last_cells(rows: Mapping[str, int], layout: Layout) -> set[str]:
+def last_cells(rows: Mapping[str, int], layout: Layout) -> frozenset[str]:
     """Collect the last cells of the well-formed rows, and the tags whose types hold a space.
 
     One row with more after a tag that is known without it is more likely a slip.
@@ -137,24 +157,13 @@ def last_cells(rows: Mapping[str, int], layout: Layout) -> set[str]:
         elif layout.separator == " " and (tag := _spaced_tag(cells, width)):
             spaced[tag] += rows[row]
     types = Counter(tag[2:] for tag in spaced.elements())
-    return endings | {t for t in spaced if types[t[2:]] > 1 or t.split()[0] not in endings}
+    endings |= {tag for tag in spaced if types[tag[2:]] > 1 or tag.split()[0] not in endings}
+    return frozenset(endings)
 
 
-def mended_cells(line: str, layout: Layout, endings: Collection[str]) -> list[str]:
-    """A row with spaces among rows with tabs, or in its tag, is known by how it ends."""
+def is_comment(line: str, layout: Layout, in_sentence: bool) -> bool:
+    """Tell whether a line that starts with # is a comment, and not a token such as `#hashtag`."""
     cells = layout.cells(line)
-    if len(cells) != layout.width:
-        typed, last = _CELL.findall(line), layout.width - 1
-        if len(typed) > last and (ending := " ".join(typed[last:])) in endings:
-            return [*typed[:last], ending]
-    return cells
-
-
-def is_comment(
-    line: str, layout: Layout, endings: Collection[str], in_sentence: bool, place: str
-) -> bool:
-    """Tell whether a line with # first is no token. `endings` are the other rows' last cells."""
-    cells = mended_cells(line, layout, endings)
     if layout.width == 1:
         return len(line.split()) > 1
     if len(cells) != layout.width:
@@ -164,16 +173,16 @@ def is_comment(
     has_tag = is_tag(standard(last))
     if "\t" in line and " " not in line.partition("\t")[0]:
         is_bare = cells[0] == "#" and layout.width > 2 and not in_sentence and not has_tag
-        return is_bare and all(is_tag(standard(ending)) for ending in endings)
+        return is_bare and _ends_in_spans(layout)
     if not last or (_USUAL_COMMENT.match(line) and (not has_tag or cells[2:3] == ["="])):
         return True
-    if in_sentence or last in endings or has_tag or last.isupper() or last == "#":
+    if in_sentence or last in layout.endings or has_tag or last.isupper() or last == "#":
         return False
-    warnings.warn(
-        f"{place} is read as a comment. If it is a token, separate its columns by tabs.",
-        stacklevel=2,
-    )
-    return True
+    return not _HASHTAG.fullmatch(cells[0]) or _ends_in_spans(layout)
+
+
+def _ends_in_spans(layout: Layout) -> bool:
+    return all(is_tag(standard(ending)) for ending in layout.endings)
 
 
 def width_fault(found: int, layout: Layout) -> str:

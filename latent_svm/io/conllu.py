@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
-from latent_svm.io.conll import Sentence, declared_names
+from latent_svm.io.conll import Sentence
 from latent_svm.io.conll_rows import (
     ColumnFile,
     Layout,
@@ -22,6 +22,7 @@ from latent_svm.io.conll_rows import (
     is_blank,
     width_fault,
 )
+from latent_svm.io.headers import declared_names
 from latent_svm.io.lines import numbered_lines
 from latent_svm.io.spreadsheets import unquoted
 

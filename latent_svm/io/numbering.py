@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 
-from latent_svm.io.conll_rows import WORD_NAMES, Rows
+from latent_svm.io.conll_rows import Rows
+from latent_svm.io.headers import SENTENCE_NAME, word_name
 from latent_svm.text.schemes import marks_typed_spans
 
-SENTENCE_NAME = re.compile(r"(?i)sent(ence)?[-_ .]?(#|id|idx|index|no\.?|nr|num|number)?")
 _NUMBER = re.compile(r"[0-9]{1,18}([-.:_][0-9]{1,18})*")
 _NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
 _ENOUGH = 2000  # tokens, by which a column is judged
@@ -29,16 +29,20 @@ def words_and_sentences(names: Sequence[str], blocks: list[Rows]) -> tuple[int, 
 
 
 def _word_column(names: Sequence[str], blocks: Sequence[Rows]) -> int:
-    folded, width = [name.casefold() for name in names], len(blocks[0].columns)
-    for name in WORD_NAMES:
-        if name in folded:
-            return folded.index(name)
-    word = 0
-    while word < width - 1 and _is_index(blocks, word, digits_only=word == width - 2):
-        if marks_typed_spans(chain.from_iterable(_first_cells(blocks, word + 1))):
-            break
-        word += 1
-    return word
+    """The words follow any columns of numbers, and any of tags."""
+    if name := word_name(names):
+        return names.index(name)
+    width = len(blocks[0].columns)
+    of_tags = [k for k in range(width) if _holds_tags(blocks, k)]
+    for k in range(width):
+        if k not in of_tags and (k == width - 1 or not _is_index(blocks, k, k == width - 2)):
+            return k
+    return max(of_tags[0] - 1, 0)  # the words are numbers themselves
+
+
+def _holds_tags(blocks: Sequence[Rows], column: int) -> bool:
+    cells = list(chain.from_iterable(_first_cells(blocks, column)))
+    return marks_typed_spans(cells) or (set(cells) == {"O"} and len(cells) > 1)
 
 
 def _first_cells(blocks: Sequence[Rows], column: int) -> list[list[str]]:
@@ -64,9 +68,9 @@ def _is_index(blocks: Sequence[Rows], column: int, digits_only: bool) -> bool:
 
 
 def _filled_down(cells: Sequence[str]) -> list[str]:
-    """A table may name a sentence on its first row alone."""
+    """A table may name a sentence on its first row alone, and write the number 1 as 1.0."""
     above = ""
-    return [above := cell.strip() or above for cell in cells]
+    return [above := cell.strip().removesuffix(".0") or above for cell in cells]
 
 
 def _cut(block: Rows, marks: Sequence[int], named: Sequence[int]) -> Iterator[Rows]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from zipfile import BadZipFile
 
-from latent_svm.io.conll_rows import WORD_NAMES
+from latent_svm.io.headers import word_name
 
 _CSV_SUFFIX = re.compile(r"(?i)\.csv(\.gz|\.bz2|\.xz)?$")
 _QUOTED = r'"(?! )(?:[^"\t]|"")*"'  # two columns may each hold a bare quotation mark
@@ -24,8 +24,8 @@ def find_delimiter(path: str, lines: Sequence[str]) -> str | None:
     for delimiter in ";,|":
         table = [cells_of(row, delimiter) for row in rows]
         width, alike = Counter(map(len, table)).most_common(1)[0]
-        first = {cell.casefold() for cells in table[:5] if len(cells) > 1 for cell in cells}
-        is_declared = _CSV_SUFFIX.search(path) or (first & {*WORD_NAMES} and len(rows) > 1)
+        has_header = any(word_name(cells) for cells in table[:5] if len(cells) > 1)
+        is_declared = _CSV_SUFFIX.search(path) or (has_header and len(rows) > 1)
         if width > 1 and 2 * alike > len(rows) and is_declared:
             return delimiter
         if width > 1 and alike >= 0.8 * len(rows) > 2 and is_unspaced and delimiter != "|":
@@ -83,8 +83,8 @@ def unquoted(lines: list[str]) -> list[str]:
     return with_tabs([line] if line[:1] == "#" else cells_of(line, delimiter) for line in lines)
 
 
-def workbook_lines(path: str) -> list[str]:
-    """Read the one sheet of an Excel workbook that holds anything."""
+def workbook_rows(path: str) -> list[list[str]]:
+    """Read the one sheet of an Excel workbook that names a column of words, or holds anything."""
     import openpyxl  # slow to load
 
     try:
@@ -92,10 +92,11 @@ def workbook_lines(path: str) -> list[str]:
     except (BadZipFile, KeyError):
         raise ValueError(f"{path} is damaged or no workbook; save it again.") from None
     sheets = [
-        with_tabs(["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+        [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
         for sheet in book.worksheets
     ]
-    filled = [lines for lines in sheets if any(map(str.strip, lines))]
-    if len(filled) > 1:
-        raise ValueError(f"{path} has {len(filled)} sheets; save the one with the tokens as CSV.")
-    return filled[0] if filled else []
+    filled = [rows for rows in sheets if any(map(any, rows))]
+    found = [rows for rows in filled if any(map(word_name, rows[:5]))] or filled
+    if len(found) > 1:
+        raise ValueError(f"{path} has {len(found)} sheets; save the one with the tokens as CSV.")
+    return found[0] if found else []

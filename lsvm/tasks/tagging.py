@@ -13,7 +13,7 @@ from pydantic import Field
 from curricula import flip_labels
 from curricula.studies import Part
 from latent_svm import Tagger
-from latent_svm.io import SavedModel, State, read_columns
+from latent_svm.io import ColumnFile, SavedModel, State, read_columns
 from latent_svm.segmenter import Segmenter
 from latent_svm.tagger import (
     KnownValues,
@@ -27,7 +27,7 @@ from latent_svm.tagger import (
     scheme_of,
     unpack_tagger,
 )
-from latent_svm.text import SCHEMES, marks_typed_spans, spans_of, spelling_of
+from latent_svm.text import SCHEMES, marks_typed_spans, spelling_of
 from latent_svm.tuning import TuningReport
 from lsvm.tasks.base import (
     CValues,
@@ -39,17 +39,15 @@ from lsvm.tasks.base import (
 )
 from lsvm.tasks.tag_errors import confusion_lines, write_errors
 from lsvm.tasks.tag_scores import Tags, TagScores, score_lines, sentence_of_tokens, tag_scores
+from lsvm.tasks.tagged_checks import TaggedFileReport, inspect_tagged_file, looks_tagged
 from lsvm.tasks.tagged_files import (
+    ColumnChoice,
     FileForm,
-    TaggedFileReport,
     TaggingSentence,
-    header_names,
-    inspect_tagged_file,
-    looks_tagged,
     read_prose,
     sentences_of,
-    tagged_lines,
 )
+from lsvm.tasks.tagged_output import json_line, tagged_lines
 from qa_data import InputError
 from qa_data.files import check_page, read_verbatim
 from qa_lab.tasks import (
@@ -136,7 +134,7 @@ class TaggingModel(FileModel):
         return pack_tagger(self.tagger)
 
     def json_lines(self, predictions: Sequence[TaggingSentence]) -> list[dict[str, Any]]:
-        return [_json_line(sentence, bool(self.tagger.scheme_)) for sentence in predictions]
+        return [json_line(sentence, bool(self.tagger.scheme_)) for sentence in predictions]
 
     def check_output(self, option: str, path: Path) -> None:
         if option == "html":
@@ -193,12 +191,19 @@ class TaggingTask(FileTask[TaggingSettings]):
 
     segmenter: Callable[[], Segmenter] = Segmenter  # a model's task gives that of its tagger
     form: FileForm | None = None  # and that of its training file
+    by_position: bool = False  # and says whether it is from before models remembered a form
+
+    @property
+    def _choice(self) -> ColumnChoice:
+        is_remembered = "columns" in self.remembered
+        return ColumnChoice(self.settings.columns, is_remembered, self.form, self.by_position)
+
+    def _read_columns(self, path: Path, answers: bool) -> ColumnFile:
+        with reading_file(path):
+            return read_columns(path, self._choice.header_names(), self.paths.encoding, answers)
 
     def read(self, path: Path, answers: bool) -> list[TaggingSentence]:
-        named = self.settings.columns
-        with reading_file(path):
-            file = read_columns(path, header_names(named), self.paths.encoding, answers)
-        return sentences_of(file, named, answers, "columns" in self.remembered, self.form)
+        return sentences_of(self._read_columns(path, answers), self._choice, answers)
 
     def fit(self, data: TrainingData) -> TaggingModel:
         train, dev = data.train, data.dev
@@ -242,7 +247,8 @@ class TaggingTask(FileTask[TaggingSettings]):
 
     def load(self, saved: SavedModel) -> TaggingModel:
         tagger = unpack_tagger(saved).set_params(device=self.settings.device)
-        return TaggingModel(self, tagger, saved.entries["report"])
+        task = replace(self, by_position=saved.entries["format_version"] == 1)
+        return TaggingModel(task, tagger, saved.entries["report"])
 
     def learners(self, splits: Splits, flip: float) -> tuple[list[Part], object]:
         """The features are computed once, here, for all the runs."""
@@ -279,31 +285,11 @@ class TaggingTask(FileTask[TaggingSettings]):
         return looks_tagged(path)
 
     def inspect(self, path: Path) -> tuple[TaggedFileReport, Iterable[str]]:
-        with reading_file(path):
-            file = read_columns(path, header_names(self.settings.columns), self.paths.encoding)
-        return inspect_tagged_file(file, self.settings.columns)
+        return inspect_tagged_file(self._read_columns(path, answers=True), self._choice)
 
 
 def _tags(sentences: Sequence[TaggingSentence]) -> Tags:
     return [sentence.tags for sentence in sentences]
-
-
-def _json_line(sentence: TaggingSentence, has_spans: bool) -> dict[str, Any]:
-    """An entity's `start` and `end` count words. The `offsets` of prose count characters."""
-    words, offsets = sentence.words, sentence.offsets
-    line: dict[str, Any] = {"words": words, "tags": sentence.tags}
-    if offsets:
-        line["offsets"] = offsets
-    if has_spans:
-        line["entities"] = [
-            {"start": a, "end": b, "type": kind, "text": " ".join(words[a:b])}
-            | ({"offsets": [offsets[a][0], offsets[b - 1][1]]} if offsets else {})
-            | {"confidence": round(confidence, 4)}
-            for (a, b, kind), confidence in zip(
-                spans_of(sentence.tags), sentence.confidences, strict=True
-            )
-        ]
-    return line
 
 
 def _known_values(splits: Splits) -> KnownValues:

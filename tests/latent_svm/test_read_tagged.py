@@ -120,6 +120,16 @@ OTHERS = {
     "Universal NER": written("{t}\t{w}\t{tag}\t-\t-", "# text = Ada -\n"),
     "confidences": written("{w}\t{tag}\t0.{n}"),
     "named columns": "label\ttoken\tlemma\n" + written("{tag}\t{w}\t{w}"),
+    "tags first": written("{tag}\t{w}"),
+    "numbers, tags and words": written("{t}\t{tag}\t{w}"),
+    "WikiANN": written("en:{w}\t{tag}"),
+    "a dash for O": written("{t}\t{w}\t{tag}\t0.5").replace("\tO\t", "\t-\t"),
+    "an index with decimals": "\tsentence\tword\ttag\n"
+    + written("{n}.0\t{k}.0\t{w}\t{tag}", below=""),
+    "a title with a comma": "Names, second pass,\n" + by_csv(TABLE),
+    "pandas' JSON": pd.DataFrame(TWO, columns=["tokens", "tags"]).to_json(),
+    "a text and a list": json.dumps([{"sentence": " ".join(w), "Tag": t} for w, t in TWO]),
+    "spaced lists alone": "\n".join("\t".join(map(" ".join, s)) for s in TWO),
     "chunks first": written("{w} {pos} B-NP {tag}"),
     "CSV": by_csv(TABLE),
     "CSV with semicolons and a title": "Names;;\n" + by_csv(TABLE, delimiter=";"),
@@ -150,12 +160,30 @@ def test_a_line_end_may_straddle_two_blocks(read, monkeypatch):
     assert read("a O\r\r\nb B-X\r\r\n") == [(["a", "b"], ["O", "B-X"])]
 
 
-def test_a_title_without_a_header_is_reported(read):
-    with pytest.warns(UserWarning, match="line 1 is read as a title"):
-        assert read("Names of the second pass\n\n" + PLAIN) == TWO
-        assert read("Names of the second pass\n" + written("{w} {tag}")) == TWO
-    with pytest.warns(UserWarning, match="line 1 is read as a header"):
-        assert read("Wort Klasse\nAda B-PER\nlief O\n") == [(["Ada", "lief"], ["B-PER", "O"])]
+@pytest.mark.filterwarnings("error")
+def test_what_cannot_be_a_token_is_left_out(read):
+    assert read("Names of the second pass\n\n" + PLAIN) == TWO
+    assert read("Names of the second pass\n" + written("{w} {tag}")) == TWO
+    assert read("Wort Klasse\nAda B-PER\nlief O\n") == [(["Ada", "lief"], ["B-PER", "O"])]
+    numbered = read("frase\tpalabra\tclase\n" + written("{k}\t{w}\t{pos}"))
+    assert [words for words, _ in numbered] == [words for words, _ in TWO]
+
+
+def test_a_first_row_in_doubt_is_settled_by_naming_the_tags(read):
+    text = "Wort\tArt\n" + written("{w}\t{pos}") * 3
+    with pytest.raises(ValueError, match=r"line 1: this row may be a header.*--column tag=Art"):
+        read(text)
+    assert read(text, tag="Art")[0][0][0] == "Ada"
+    assert read(text, tag=1)[0][0][0] == "Wort"
+
+
+def test_a_hashtag_may_have_a_label_of_its_own(read):
+    assert read("#sea ht\nis verb\n") == [(["#sea", "is"], ["ht", "verb"])]
+
+
+def test_lemmas_are_not_learned(read):
+    assert read("Boats NNS boat\nsailed VBD sail\n")[0][1] == ["NNS", "VBD"]
+    assert read("c consonant k\na vowel a\nt consonant t\n")[0][1] == ["k", "a", "t"]
 
 
 def test_what_only_looks_like_quotes_or_numbers_is_kept(read):
@@ -169,6 +197,14 @@ def test_a_workbook(tmp_path):
     frame = pd.read_csv(io.StringIO(by_csv(TABLE)), na_filter=False)
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     assert pairs(read_tagged(tmp_path / "a.xlsx")) == TWO
+    with pd.ExcelWriter(tmp_path / "b.xlsx") as book:
+        pd.DataFrame({"About": ["Names"]}).to_excel(book, sheet_name="notes")
+        pd.DataFrame(TWO, columns=["tokens", "tags"]).to_excel(book, sheet_name="data")
+    assert pairs(read_tagged(tmp_path / "b.xlsx")) == TWO
+
+
+def test_pairs_of_a_word_and_its_tag(read):
+    assert read([list(zip(*sentence, strict=True)) for sentence in TWO], "a.json") == TWO
 
 
 def test_numbered_tags_are_named_by_parquet(tmp_path, read):
@@ -211,6 +247,9 @@ SHORT = [{"start": a, "end": b, "text": held, "labels": [kind]} for a, b, kind, 
         [{"text": TEXT, "label": SHORT, "annotator": 1}],
         by_csv(f"text\tlabel\n{TEXT}\t{json.dumps(SHORT)}"),
         [[TEXT, {"entities": SPANS}]],
+        {"classes": ["PER"], "annotations": [[TEXT, {"entities": SPANS}], None]},
+        [task(QUOTED) | {"data": {"source": "web", "story": TEXT}}],
+        [{"story": TEXT, "names": SHORT, "annotation_id": 1, "created_at": "1" * 40}],
     ],
 )
 def test_texts_with_spans(content, read):
@@ -226,21 +265,31 @@ def test_offsets_that_a_browser_counted(read):
     assert (words, tags) == (["Zoe\u0308", "met", "Tom"], ["B-A", "O", "B-B"])
 
 
-def test_what_is_left_out_or_cut_is_reported(read):
+def test_what_is_left_out_is_reported(read):
     with pytest.warns(UserWarning, match="1 records were skipped or never annotated"):
         assert read([task(), task(QUOTED)]) == CUT
-    with pytest.warns(UserWarning, match="inside a word"):
-        cut = read({"text": "Osloborn", "label": [[0, 4, "LOC"]]})
+
+
+def test_a_word_is_cut_at_the_edge_of_a_span(read):
+    cut = read({"text": "Osloborn", "label": [[0, 4, "LOC"]]})
     assert cut == [(["Oslo", "born"], ["B-LOC", "O"])]
+    text, prefixed = "inOslo toRome", [(["in", "Oslo", "to", "Rome"], ["O", "B-X", "O", "B-X"])]
+    assert read({"text": text, "label": [[2, 6, "X"], [9, 13, "X"]]}, tag="label") == prefixed
+    assert read([task([[2, 6, "X", "Oslo"], [9, 13, "X", "Rome"]], text=text)]) == prefixed
 
 
-@pytest.mark.filterwarnings("ignore:.*inside a word")
+def test_the_longest_or_the_shortest_of_overlapping_spans_is_kept(read):
+    record = {"text": TEXT, "label": [[4, 9, "X"], *SPANS, [15, 23, "A"]]}
+    assert read(record, tag="longest") == CUT
+    assert read(record, tag="shortest")[0][1] == ["O", "B-X", *CUT[0][1][2:]]
+
+
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.text("aB .\n'-1中", min_size=1, max_size=30), st.data())
 def test_no_span_is_lost_or_shifted(text, data):
     edges = sorted(data.draw(st.sets(st.integers(0, len(text)), max_size=5)))
     spans = [[a, b, "X"] for a, b in pairwise(edges) if text[a:b].strip()]
-    sentences, faults = tagged_sentences("file", [{"text": text, "label": spans}], "label")
+    sentences, faults = tagged_sentences("file", [{"text": text, "label": spans}], "text", "label")
     found = ["".join(w[a:b]) for _, (w, tags) in sentences for a, b, _ in spans_of(tags)]
     assert found == ["".join(text[a:b].split()) for a, b, _ in spans]
     assert all("one character short" in fault or "inside a word" in fault for _, fault in faults)
@@ -255,12 +304,19 @@ def test_no_span_is_lost_or_shifted(text, data):
         ("sentence_id,tag\n1,O\n1,B-X\n2,O\n", "have no word"),
         ([{"text": TEXT, "label": [[1, 2, "X"], [5, 6, "X"]]}] * 2, "count offsets in characters"),
         (PLAIN.replace("B-LOC", "B_LOC"), "line 11: 'B_LOC' is not a tag like the others"),
-        ("O a\nB-X b\n", "word= and tag="),
+        (written("{pos}P\t{w}"), "--column word=2 --column tag=1"),
+        (PLAIN.replace("B-PER", "BPER", 1), "line 1: this row may be a header"),
+        (PLAIN.replace("B-PER", "", 1), "line 1: this word has no tag"),
+        ("New York\t\n" + PLAIN, "line 1: this word has no tag"),
+        (PLAIN.replace("\tO", "\t_", 1), "line 3: '_' is not a tag"),
+        (by_csv(TABLE.replace("NA", "")), "line 7: this row has no word"),
+        (written("doc {t} {w} {pos} - - - * -"), "may be in column 4"),
+        ({"text": "<b>" + TEXT, "label": [[4, 9, "X"], [13, 23, "X"]]}, "inside a word"),
         ("text,label\nit was very good,pos\nit was very bad,neg\n", "whole texts"),
         ([{"tokens": ["a", "b"], "tags": ["O"]}], "record 1: it has 2 tokens but 1 tags"),
         ([{"question": "Why?"}], "the keys question"),
         ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": \n', "line 2: this is not JSON"),
-        ({"text": TEXT, "label": [*SPANS, [4, 9, "X"]]}, "'Ada Byron' .* 'Byron' .* overlap"),
+        ({"text": TEXT, "label": [*SPANS, [4, 9, "X"]]}, "'Ada Byron' .* 'Byron' .*tag=longest"),
         ({"text": TEXT, "label": [[30, 40, "X"]]}, "correct its offsets"),
         ({"text": TEXT, "label": [[0, 8, "X"], [15, 22, "X"]]}, "add 1 to each end"),
         ({"text": TEXT, "label": SPANS, "other": SPANS}, "--column tag=label"),

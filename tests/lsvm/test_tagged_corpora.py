@@ -87,3 +87,27 @@ def test_check_refuses_a_file_with_two_likely_columns(lsvm, tmp_path, capsys):
     assert main(["check", str(path)]) == 2
     assert "--column tag=2" in capsys.readouterr().out
     assert lsvm("check", path, "--column", "tag=2")["scheme"] == "BIO"
+
+
+def test_a_model_remembers_which_overlapping_spans_to_keep(trained, lsvm, refused, tmp_path):
+    record = {"text": "Tarn Mills shut.", "label": [[0, 4, "LOC"], [0, 10, "ORG"]]}
+    (path := tmp_path / "all.jsonl").write_text(json.dumps(record))
+    assert "tag=longest" in refused("train", "tagging", "--data", path, "--out", tmp_path / "m")
+    scores = lsvm("eval", trained(path, "--column", "tag=longest"), "--data", path)
+    assert (scores["f1"], list(scores["by_type"])) == (1, ["ORG"])
+
+
+def test_tags_before_the_words(trained, lsvm, tmp_path):
+    blocks = ("".join(map("{1}\t{0}\n".format, *pair)) for pair in zip(WORDS, TAGS, strict=True))
+    (path := tmp_path / "train.txt").write_text("\n".join(blocks))
+    assert lsvm("check", path)["columns"] == {"word": 2, "tag": 1, "features": []}
+    lsvm("predict", trained(path), path, "--out", tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == path.read_text()
+
+
+def test_a_model_of_the_first_format_reads_columns_by_position(lsvm, tmp_path):
+    model = Path(__file__).parents[1] / "stored/format2/tagging/model"
+    (path := tmp_path / "a.tsv").write_text("en:Ada\tB-PER\tO\nen:ran\tO\tO\n")
+    assert lsvm("eval", model, "--data", path)["spans"] == 0
+    path.write_text("7\ten:Ada\tO\n7\ten:ran\tO\n")
+    assert lsvm("predict", model, path)["predictions"][0]["words"] == ["7", "7"]

@@ -167,7 +167,7 @@ def test_eval_writes_what_conlleval_reads(model, lsvm, tmp_path):
         ("a _\nb _\n", (), "holds no tags"),
         ("a O\nb B-X\nc\n", (), "line 3: this row has 1 column"),
         ("a O\nb B-X\n" * 5 + "c 0\n", (), "line 11: '0' is not a tag"),
-        ("O a\nB-X b\n", (), "--column word=2 --column tag=1"),
+        ("O a\nB-X b\n", ("--column", "word=1"), "--column word=2 --column tag=1"),
         ("a O\nb B-X\n", ("--column", "tag=1"), "holds the words"),
         ("a O\nb B-X\n", ("--column", "tag=0"), "a number from 1 to 2"),
         ("a O\nb B-X\n", ("--column", "label=2"), "word, tag or feature"),
