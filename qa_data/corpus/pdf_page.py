@@ -1,197 +1,139 @@
-"""Reads a PDF page's lines by where its characters stand, and puts its columns in order."""
+"""Reads a PDF page's lines. PDFium gives the characters, and their places correct its text."""
 
-import ctypes
-import math
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter
+from collections.abc import Iterator
+from ctypes import c_double
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from math import hypot
 from statistics import median, mode
-from typing import Any, NamedTuple
+from typing import Any
 
-from qa_data.corpus.cut_words import CUT, SOFT
+import numpy as np
+
+from qa_data.corpus.cut_words import CUT
 from qa_data.corpus.sections import tidy
 from qa_data.files.notation import superscript
 
-_ACCENTS = dict(
-    zip(
-        "`\u00b4^\u02c6~\u02dc\u00af\u02d8\u02d9\u00a8\u02da\u02dd\u02c7\u00b8\u02db",
-        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
-    )
-)
-_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
-_REACH = sorted(range(-100, 101), key=abs)  # an accent may be drawn after the rest of its line
-_WORD = re.compile(rf"[^\s{CUT}]+{CUT}?|{CUT}")
-_LIGATURE = re.compile(r"(?:f[fil]|[\ufb00-\ufb04]) [a-z]")
-_NUMBER = re.compile(r"[-\u2212]?\d(?:[\d,]*\d)?")
-_GUTTER = 0.7  # the narrowest, in heights of the type
-
-
-class _Box(NamedTuple):
-    left: float
-    right: float
-    base: float
-    height: float
+_ACCENTS = "`\xb4^\u02c6~\u02dc\xaf\u02d8\u02d9\xa8\u02da\u02dd\u02c7\xb8\u02db"
+_COMBINING = [chr(0x300 + k) for k in (0, 1, 2, 2, 3, 3, 4, 6, 7, 8, 10, 11, 12, 39, 40)]
+_LIGATURES = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0x1B))  # in TeX's bitmap fonts
+_LAST_HYPHEN = re.compile(r"(?<=\w)(?:[-\u2010\xad]$|\x02)")  # PDFium may write it as \x02
+_UP = "\ufdd0"  # marks where raised text starts
+_RAISED_NUMBER = re.compile(rf"([^{_UP}]{{0,4}}){_UP}([-\u2212]?\d+(?:,\d+)*)?")
 
 
 @dataclass(frozen=True)
-class Run:
-    """Words on a line with no wide gap between them. Lengths are in points."""
+class Line:
+    """A line of one column, with tabs for wide gaps. The page's height is the unit of length."""
 
     text: str
-    line: int  # in the order of drawing
+    page: int
     left: float
     right: float
     base: float  # above the foot of the page
-    height: float
-    level: float  # from -0.5 at the foot of the page to 0.5 at its head
+    size: float  # of its type
 
 
-def runs_of(page: Any) -> list[Run]:
-    """Return a page's text in the order of drawing, with its accents and raised numbers."""
-    layer = _upright_layer(page)
-    # PDFium counts in UTF-16, so a character beyond the basic plane must take two places.
-    units = layer.get_text_range(errors="surrogatepass").encode("utf-16-le", "surrogatepass")
-    drawn = "".join(map(chr, memoryview(units).cast("H"))).replace("\u00ad", SOFT)
-    box, page_height = _boxes(page, layer)
-    written = list(drawn)
-    text = _place_accents(drawn, written, box)
-    _write_raised_numbers(text, written, box)
-    runs = []
-    for line, start, end in _spans(text, written, box):
-        words = "".join(written[start:end]).encode("utf-16-le", "surrogatepass")
-        left, _, base, height = box(start)
-        level = base / page_height - 0.5
-        shown = tidy(words.decode("utf-16-le", "ignore"))
-        runs.append(Run(shown, line, left, box(end - 1).right, base, height, level))
-    return [run for run in runs if run.text]
+def lines_of(page: Any, number: int) -> list[Line]:
+    """Return a page's lines as they were drawn, unless that goes to and fro between columns."""
+    lines = list(_lines(*_characters(page), number))
+    gutters = Counter(round(b.left - 0.003, 3) for a, b in pairwise(lines) if a.right < b.left)
+    for gutter in sorted(x for x, count in gutters.items() if count > 1):
+        lines = list(_by_column(lines, gutter))
+    rows = lines[:1]
+    for last, line in pairwise(lines):  # what is still side by side is one line
+        if abs(line.base - last.base) < 0.7 * last.size:
+            row, gap = rows.pop(), "\t" if line.left - last.right > 1.1 * last.size else " "
+            line = replace(line, text=row.text + gap + line.text, left=row.left)
+        rows.append(line)
+    return rows
 
 
-def _upright_layer(page: Any) -> Any:
-    """Turn the page so that most of its text is upright, which PDFium's order of text needs."""
+def _characters(page: Any) -> tuple[list[str], Any]:
+    """Return the characters, and for each a row of its left, right, baseline and size."""
     from pypdfium2 import raw
 
     layer = page.get_textpage()
-    angles = (raw.FPDFText_GetCharAngle(layer, k) for k in range(0, layer.count_chars(), 11))
-    rotation = mode([round(-angle / math.pi * 2) % 4 * 90 for angle in angles] or [0])
-    if rotation == page.get_rotation():
-        return layer
-    page.set_rotation(rotation)
-    return page.get_textpage()
+    angles = [raw.FPDFText_GetCharAngle(layer, k) for k in range(0, layer.count_chars(), 11)]
+    turns = mode([round(-2 * angle / np.pi) % 4 for angle in angles] or [0])
+    if 90 * turns != page.get_rotation():  # PDFium's order is right only for upright text
+        page.set_rotation(90 * turns)
+        layer = page.get_textpage()
+    handle, x, y, box, matrix = layer.raw, c_double(), c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
+    chars = [chr(raw.FPDFText_GetUnicode(handle, k)) for k in range(layer.count_chars())]
+    points, base = list[float](), None
+    for k in range(len(chars)):
+        raw.FPDFText_GetCharOrigin(handle, k, x, y)
+        raw.FPDFText_GetLooseCharBox(handle, k, box)
+        if y.value != base or chars[k - 1] in " \n":  # once a word, to save time
+            raw.FPDFText_GetMatrix(handle, k, matrix)
+            base, size = y.value, raw.FPDFText_GetFontSize(handle, k) * hypot(matrix.c, matrix.d)
+        points += x.value, base, box.left, box.bottom, box.right, box.top, size, 0
+    turn = (-1j) ** turns  # points become complex numbers, which this turns upright
+    origin, a, b, sizes = (np.array(points).view(complex) * turn).reshape(-1, 4).T
+    foot, head = sorted((np.array(page.get_bbox(), float).view(complex) * turn).imag)
+    sizes = np.maximum(abs(sizes), 0.7 * abs(a.imag - b.imag))  # bitmap fonts may state no size
+    boxes = [origin.real, np.maximum(a.real, b.real), origin.imag - foot, sizes]
+    return chars, np.transpose(boxes) / max(head - foot, 1)
 
 
-def _boxes(page: Any, layer: Any) -> tuple[Callable[[int], _Box], float]:
-    """Return a look-up of each character's box, and the page's height, as the page is shown."""
-    from pypdfium2 import raw
-
-    turn = (-1j) ** (page.get_rotation() // 90)  # points are complex numbers, and this turns them
-    left, bottom, right, top = page.get_bbox()
-    foot, head = sorted((z * turn).imag for z in (complex(left, bottom), complex(right, top)))
-    x, y, loose, handle = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF(), layer.raw
-
-    @cache
-    def box(at: int) -> _Box:
-        index = raw.FPDFText_GetCharIndexFromTextIndex(handle, at)
-        raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        raw.FPDFText_GetLooseCharBox(handle, index, loose)
-        a, b = complex(loose.left, loose.bottom) * turn, complex(loose.right, loose.top) * turn
-        base = (complex(x.value, y.value) * turn).imag - foot
-        return _Box(min(a.real, b.real), max(a.real, b.real), base, abs(a.imag - b.imag))
-
-    return box, max(head - foot, 1)
+def _place_accents(chars: list[str], boxes: Any) -> None:
+    """Move each accent that was drawn apart onto the letter that it stands over."""
+    left, right, base, size = boxes.T
+    for k in (k for k, char in enumerate(chars) if char in _ACCENTS):
+        middle, mark = (left[k] + right[k]) / 2, _COMBINING[_ACCENTS.index(chars[k])]
+        is_under = (left < middle) & (middle < right) & (abs(base - base[k]) < size / 2)
+        for letter in [n for n in np.flatnonzero(is_under) if chars[n].upper().isupper()][:1]:
+            chars[letter], chars[k] = chars[letter].replace("\u0131", "i") + mark, " "
 
 
-def _place_accents(text: str, written: list[str], box: Callable[[int], _Box]) -> str:
-    """Write each accent on the letter that it stands over. Return the text with tabs for them."""
-    rest = list(text)
-    for found in _ACCENT.finditer(text):
-        at, accent = found.start(), box(found.start())
-        for k in (at + step for step in _REACH if 0 <= at + step < len(text)):
-            if (
-                unicodedata.category(text[k]) in ("Ll", "Lu")
-                and box(k).left < (accent.left + accent.right) / 2 < box(k).right
-                and abs(accent.base - box(k).base) < 0.5 * box(k).height
-            ):
-                written[k] = written[k].replace("\u0131", "i") + _ACCENTS[found[0]]
-                written[at], rest[at] = "", "\t"
-                break
-    return "".join(rest)
+def _lines(chars: list[str], boxes: Any, page: int) -> Iterator[Line]:
+    """Join the characters into lines, which end at wide gaps too. Gaps are in sizes of type."""
+    _place_accents(chars, boxes)
+    inked = [k for k, char in enumerate(chars) if char not in " \t\r\n\xa0\0"]
+    if not inked:
+        return
+    left, right, base, size = boxes[inked].T
+    unit = np.maximum(size[1:], size[:-1]).clip(np.median(size) + 1e-6)
+    gap, rise = (left[1:] - right[:-1]) / unit, np.diff(base) / unit
+    # PDFium puts spaces that have no width beside accents and ligatures, and misses some others.
+    has_space = np.diff(inked) > 1
+    space = np.median(gap[has_space]) if has_space.any() else 0
+    has_space &= (gap < -space) | (gap >= 0.2 * space) | (abs(rise) > 0.1)
+    has_space |= gap > 0.15 + np.minimum(abs(np.roll(gap, 1)), abs(np.roll(gap, -1)))
+    is_raised = (rise > 0.15) & (size[1:] < 0.9 * size[:-1]) & (abs(gap) < 0.2)
+    joints = np.select([is_raised, has_space], [_UP, " "], "").tolist()
+    pieces = [chars[k] + joint for k, joint in zip(inked, [*joints, ""], strict=True)]
+    ends = np.flatnonzero((gap > 0.7) | (gap < -3) | (has_space & (abs(rise) > 0.7))) + 1
+    for a, b in pairwise([0, *ends, len(inked)]):
+        if text := _written("".join(pieces[a:b])):
+            usual = a + np.argsort(size[a:b])[(b - a) * 3 // 4]  # no bracket, and not raised
+            yield Line(text, page, left[a], right[b - 1], base[usual], size[usual])
 
 
-def _write_raised_numbers(text: str, written: list[str], box: Callable[[int], _Box]) -> None:
-    """Write out each number that is smaller than the character before it, and just above it."""
-    for found in _NUMBER.finditer(text, 1):
-        for at in range(found.start(), min(found.end(), found.start() + 12)):
-            start = len(text[:at].rstrip()) if text[at - 1].isspace() else at
-            (_, right, base, height), number = box(max(start - 1, 0)), box(at)
-            is_above = 0.15 * height < number.base - base < 0.7 * height
-            is_small = number.height < 0.9 * height
-            if is_above and is_small and abs(number.left - right) < 0.2 * height:
-                end = at + 1
-                while end < found.end() and abs(box(end).base - number.base) < 0.1 * height:
-                    end += 1
-                written[start:end] = [""] * (end - start)
-                written[at] = superscript(text[max(start - 4, 0) : start], text[at:end])
-                break
+def _written(marked: str) -> str:
+    """Write out a line's raised numbers and ligatures, and mark a hyphen at its end."""
+    text = marked.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogates
+    text = _RAISED_NUMBER.sub(lambda up: up[1] + superscript(up[1], up[2] or ""), text)
+    return tidy(_LAST_HYPHEN.sub(CUT, text.translate(_LIGATURES).rstrip()))
 
 
-def _spans(
-    text: str, written: list[str], box: Callable[[int], _Box]
-) -> Iterator[tuple[int, int, int]]:
-    """Yield each run's line, start and end, and erase the spaces that cannot be seen.
-
-    PDFium adds spaces and line breaks around accents, raised text and ligatures.
-    """
-    words = [word.span() for word in _WORD.finditer(text)]
-    line, first = 0, words[0][0] if words else 0
-    for (_, end), (start, _) in pairwise(words):
-        before, after, between = box(end - 1), box(start), text[end:start]
-        height = max(before.height, after.height, 0.01)
-        gap = (after.left - before.right) / height
-        is_next = -0.5 < gap < _GUTTER and abs(after.base - before.base) < 0.7 * height
-        breaks = text[end - 1] == CUT or ("\n" in between and not is_next)
-        if breaks or abs(gap) >= _GUTTER:
-            yield line, first, end
-            line, first = line + breaks, start
-        elif is_next and gap < 0.08 and (between != " " or _ends_ligature(text, end)):
-            written[end:start] = [""] * len(between)
-    if words:
-        yield line, first, words[-1][1]
+def _by_column(lines: list[Line], gutter: float) -> Iterator[Line]:
+    """Part two columns of prose whose lines were drawn in turns. A table stays in its rows."""
+    for _, group in groupby(lines, lambda line: line.left < gutter < line.right):
+        block = list(group)
+        left = [line for line in block if line.left < gutter]
+        right = [line for line in block if line.left >= gutter]
+        turns = sum((a.left < gutter) != (b.left < gutter) for a, b in pairwise(block))
+        take_turns = turns > max(2, 1.2 * min(len(left), len(right)))
+        yield from left + right if take_turns and _is_prose(left) and _is_prose(right) else block
 
 
-def _ends_ligature(text: str, end: int) -> bool:
-    return bool(_LIGATURE.search(text, max(end - 2, 0), end + 2))
-
-
-def in_reading_order(runs: list[Run]) -> list[str]:
-    """Return the lines. The order of drawing holds, unless it goes to and fro between columns."""
-    for edge in sorted({round(b.left) - 2 for a, b in pairwise(runs) if a.right < b.left}):
-        blocks: list[list[Run]] = [[]]  # text across the gutter ends one, as does a wide space
-        for before, run in pairwise([*runs[:1], *runs]):
-            crosses = before.left < edge < before.right or run.left < edge < run.right
-            if crosses or before.base - run.base > 3.5 * run.height:
-                blocks.append([])
-            blocks[-1].append(run)
-        runs = [run for block in blocks for run in _by_column(block, edge)]
-    return [" ".join(run.text for run in line) for _, line in groupby(runs, lambda run: run.line)]
-
-
-def _by_column(block: list[Run], edge: float) -> list[Run]:
-    """Part two columns of prose whose lines take turns. A table stays in its rows."""
-    turns = sum((a.left < edge) != (b.left < edge) for a, b in pairwise(block))
-    if turns < 3:
-        return block
-    left, right = [r for r in block if r.left < edge], [r for r in block if r.left >= edge]
-    take_turns = turns > 1.2 * min(len(left), len(right))
-    return left + right if take_turns and _is_prose(left) and _is_prose(right) else block
-
-
-def _is_prose(column: list[Run]) -> bool:
+def _is_prose(column: list[Line]) -> bool:
     """Tell whether the lines are long and hold sentences, which often run on to the next line."""
-    texts = [run.text for run in column]
+    texts = [line.text for line in column]
     run_on = sum(b[0].isalpha() and not b[0].isupper() and a[-1] != "." for a, b in pairwise(texts))
     has_stop = any(re.search(r"\w\w[.!?](?: |$)|\u3002", text) for text in texts)
     return has_stop and median(map(len, texts)) >= 12 and run_on >= len(texts) / 4

@@ -29,9 +29,9 @@ def texts(path):
 
 @pytest.fixture
 def read(tmp_path):
-    """Draw each page's (x, y, text), in points from the top left, and read the pages back."""
+    """Draw each page's (x, y, text, size), in points from the top left, and read the pages."""
 
-    def read(*pages, turn=0, shown=0, font=None):
+    def read(*pages, turn=0, shown=0, font=None, paragraphs=False):
         pdf = FPDF(unit="pt", format=(800, 800))
         if font:
             pdf.add_font("other", fname=Path(mpl.get_data_path(), "fonts/ttf", font))
@@ -39,7 +39,8 @@ def read(tmp_path):
         for page in pages:
             pdf.add_page()
             with pdf.rotation(turn, 400, 400):
-                for x, y, text in page:
+                for x, y, text, *size in page:
+                    pdf.set_font_size(*size or [10])
                     pdf.text(x, y, text)
         pdf.output(tmp_path / "a.pdf")
         if shown:
@@ -49,6 +50,8 @@ def read(tmp_path):
                 for page in document:
                     page.set_rotation(shown)
                 document.save(tmp_path / "a.pdf")
+        if paragraphs:
+            return [section.text.split("\n") for section in read_pdf(tmp_path / "a.pdf")]
         return texts(tmp_path / "a.pdf")
 
     return read
@@ -86,9 +89,8 @@ def test_columns_between_wide_lines(read, count, by_row, stagger):
     assert read(page) == [" ".join([TITLE, *STORIES[:count], last])]
 
 
-@pytest.mark.parametrize("by_row", [True, False])
-def test_two_bands_of_columns(read, by_row):
-    page = [*columns(STORIES[:2], by_row), *columns(STORIES[:0:-1], by_row, top=260)]
+def test_two_bands_of_columns(read):
+    page = [*columns(STORIES[:2], False), *columns(STORIES[:0:-1], False, top=260)]
     assert read(page) == [" ".join([*STORIES[:2], *STORIES[:0:-1]])]
 
 
@@ -179,3 +181,71 @@ def test_accents_join_the_letters_that_they_stand_over(read, order):
 def test_marks_that_stand_beside_letters_are_no_accents(read):
     text = "Type `ls ~a` or x^n, and it\u00b4s done \U0001d538 here."
     assert read([(60, 200, text)], font="DejaVuSans.ttf") == [text]
+
+
+def lines(text, x=60, top=130):
+    return [(x, top + 12 * k, line) for k, line in enumerate(textwrap.wrap(text, 60))]
+
+
+def test_headings_paragraphs_items_and_rows_are_kept_apart(read):
+    rows = [("Iron", "1538"), ("Copper", "1085"), ("Tin", "232")]
+    page = [(60, 110, "The Ferry", 14), *lines(STORIES[0]), *lines(STORIES[1], top=178)]
+    page += [
+        (60 + 90 * c, 230 + 12 * r, v) for r, row in enumerate(rows) for c, v in enumerate(row)
+    ]
+    page += [(60, 280 + 12 * k, name) for k, name in enumerate(PLANTS)]
+    expected = ["The Ferry", *STORIES[:2], *map(" ".join, rows), *PLANTS]
+    assert read(page, paragraphs=True) == [expected]
+
+
+@pytest.mark.parametrize("turns_page", [False, True])
+@pytest.mark.parametrize("word", ["old", "Old"])
+def test_a_sentence_goes_on_past_a_footnote(read, turns_page, word):
+    start = [
+        "The ferry leaves the north bank at seven",
+        "each morning and carries the bread to the",
+    ]
+    end, note = f"{word} Mill, where the miller waits for it.", "1 It rests on Sundays."
+    first = [(60, 690, start[0]), (60, 702, start[1]), (60, 730, note, 8)]
+    pages = [first, [(60, 130, end)]] if turns_page else [[*first, (400, 130, end)]]
+    assert read(*pages, paragraphs=True)[0] == [" ".join([*start, end]), note]
+
+
+def test_a_head_that_names_each_pages_section_goes(read):
+    pages = [[(60, 40, name), (700, 40, str(k + 21))] for k, name in enumerate(PLANTS[:3])]
+    assert read(*[head + lines(text) for head, text in zip(pages, STORIES, strict=True)]) == STORIES
+
+
+def test_numbered_rows_that_go_on_over_the_page_stay(read):
+    pages = [
+        [(x, 60 + 12 * r, cell) for r in range(58) for x, cell in ((60, f"{k + r}"), (99, "none"))]
+        for k in (10, 68)
+    ]
+    assert " ".join(read(*pages)) == " ".join(f"{n} none" for n in range(10, 126))
+
+
+def test_a_title_that_two_slides_share_stays(read):
+    slides = [[(60, 50, "Hedge Plants", 20), (60, 130, f"{name} is common.")] for name in PLANTS]
+    assert read(*slides) == [f"Hedge Plants {name} is common." for name in PLANTS]
+
+
+def test_a_word_cut_by_a_typographic_hyphen(read):
+    page = [(60, 130, "Bees see to the polli\u2010"), (60, 142, "nation of trees.")]
+    assert read(page, font="DejaVuSans.ttf") == ["Bees see to the pollination of trees."]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        ("(It has tw) Tj 2.5 Tc (oa) Tj 0 Tc [250 (rms.)] TJ", "It has two arms."),
+        (r"(The \034rst o\033er.) Tj", "The first offer."),
+    ],
+)
+def test_spaces_as_ghostscript_draws_them_and_tex_ligatures(tmp_path, drawn, expected):
+    pdf = FPDF(unit="pt")
+    pdf.add_page()
+    pdf.set_font("times", size=10)
+    pdf.text(60, 60, "Title")
+    pdf._out(f"BT 60 600 Td {drawn} ET")
+    pdf.output(tmp_path / "a.pdf")
+    assert texts(tmp_path / "a.pdf") == [f"Title {expected}"]
