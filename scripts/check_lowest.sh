@@ -13,7 +13,6 @@ PYTHON
 "$python" -m pip install --quiet --no-compile -c "$venv/lowest.txt" -e ".[all,dev]"
 bash scripts/install_language_data.sh "$venv"
 bash scripts/install_browser.sh "$venv"
-# The stored study names the version of NLTK that made it, and is rightly run again under another.
 # The tests' pretend device needs a function of torch that 2.9 lacks. The product does not.
 NUMBA_CACHE_DIR=$PWD/$venv/numba "$venv/bin/pytest" --ignore tests/neural/test_pretend_device.py \
-    -k "not a_study_of_a_built_in_task_has_nothing and not studies_resume_with_no_run_repeated"
+    -k "not pretend_device"

@@ -58,7 +58,7 @@ def main() -> None:
     if "LSVM_DATA" not in os.environ:
         parser.error("set LSVM_DATA to a folder that holds babi and quizbowl")
     out.parent.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(out, allow_pickle=False, **stories(), **tossups())
+    np.savez_compressed(out, **stories(), **tossups())
     if out.stat().st_size > _MOST_BYTES:
         raise SystemExit(f"{out} is larger than 64 MiB.")
     print(f"{out}: {out.stat().st_size / 2**20:.0f} MiB")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from latent_svm.io.model_folders import other_opener, task_in
+from latent_svm.io.model_folders import arrays_in, other_opener, task_in
 from latent_svm.io.writing import (
     DAMAGE,
     begins_as,
@@ -97,7 +97,7 @@ def write(folder: Path, sections: dict[str, dict[str, Any]]) -> None:
                     "pickle; keep numbers, text, arrays, lists and dicts there."
                 ) from None
     packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
+    np.savez(packed, **arrays)  # type: ignore[arg-type]  # encode leaves no objects to pickle
     name = _name_for(packed.getvalue())
     head = {"format": FORMAT, "format_version": FORMAT_VERSION}
     head |= {"library_version": version("latent-svm"), "arrays": name, "sections": entries}
@@ -126,8 +126,7 @@ def read(folder: Path) -> dict[str, dict[str, Any]]:
     head, packed = read_whole(folder, _files)
     if "checksum" in head and head["checksum"] != checksum_of(head):
         raise damaged(folder, "model.json was changed after it was saved")
-    with np.load(io.BytesIO(packed), allow_pickle=False) as stored:
-        arrays = dict(stored)
+    arrays = arrays_in(packed)
     try:
         sections = {
             section: {name: decode(value, arrays) for name, value in values.items()}

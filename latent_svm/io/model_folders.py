@@ -132,6 +132,15 @@ def _compressed(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return packed.getvalue()
 
 
+def arrays_in(packed: bytes) -> dict[str, NDArray[Any]]:
+    """Read the content of an .npz file.
+
+    Under NumPy 2.0 and 2.1, releases up to 0.2.0 stored the option `allow_pickle` as an array.
+    """
+    with np.load(io.BytesIO(packed), allow_pickle=False) as stored:
+        return {name: stored[name] for name in stored if name != "allow_pickle"}
+
+
 def read_model(folder: Path, check: Callable[[SavedModel], None]) -> SavedModel:
     """Read what `write_model` stored.
 
@@ -139,8 +148,8 @@ def read_model(folder: Path, check: Callable[[SavedModel], None]) -> SavedModel:
     arrays.
     """
     entries, packed = read_whole(folder, _files)
-    with np.load(io.BytesIO(packed), allow_pickle=False) as stored, blaming_damage(folder):
-        saved = SavedModel(folder, str(entries["source"]["task"]), entries, dict(stored))
+    with blaming_damage(folder):
+        saved = SavedModel(folder, str(entries["source"]["task"]), entries, arrays_in(packed))
         if entries.get("checksum") != _checksum(entries):
             check(saved)
             need("checksum" not in entries, "model.json was changed after it was saved")

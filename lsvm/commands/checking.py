@@ -58,9 +58,16 @@ def _inspect(path: Path, given: Mapping[str, Any], encoding: str | None) -> Insp
         if found := _by_its_task(path, given, encoding):
             return found
         raise
-    if report["faults"] and (found := _by_its_task(path, given, encoding)):
+    in_doubt = report["faults"] or _has_spans_too(report, path)
+    if in_doubt and (found := _by_its_task(path, given, encoding)):
         return found
     return report, _question_lines(report)
+
+
+def _has_spans_too(report: Mapping[str, Any], path: Path) -> bool:
+    """Prodigy's records have a text and an answer, and so pass for quiz bowl."""
+    is_quiz_bowl = report["files"][0]["format"] == "quiz bowl"
+    return bool(is_quiz_bowl and resolve_name(FILE_TASKS["tagging"]).recognises(path))
 
 
 def _by_its_task(path: Path, given: Mapping[str, Any], encoding: str | None) -> Inspection | None:

@@ -1,5 +1,6 @@
 """A tagger with a pretrained encoder, on tiny random models."""
 
+import json
 import pickle
 import shutil
 import subprocess
@@ -23,14 +24,17 @@ LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 def tiny(folder, kind="bert", seed=0):
     """Its pieces are letters, and it has room for 30 of them."""
+    (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     if kind == "roberta":
         pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "\u0120", *LETTERS]
-        numbered = {piece: k for k, piece in enumerate(pieces)}
-        tokenizer = transformers.RobertaTokenizer(numbered, [])
+        (folder / "vocab.json").write_text(json.dumps({p: k for k, p in enumerate(pieces)}))
+        (folder / "merges.txt").write_text("#version: 0.2\n")
+        tokenizer = transformers.RobertaTokenizer.from_pretrained(folder)
     else:
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *LETTERS]
         pieces += [f"##{letter}" for letter in LETTERS]
-        tokenizer = transformers.BertTokenizer({piece: k for k, piece in enumerate(pieces)})
+        (folder / "vocab.txt").write_text("\n".join(pieces))
+        tokenizer = transformers.BertTokenizer.from_pretrained(folder)
     sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
     sizes |= {"vocab_size": len(pieces), "max_position_embeddings": 34, "initializer_range": 0.1}
     sizes["hidden_dim" if kind == "distilbert" else "intermediate_size"] = 32

@@ -111,3 +111,11 @@ def test_a_model_of_the_first_format_reads_columns_by_position(lsvm, tmp_path):
     assert lsvm("eval", model, "--data", path)["spans"] == 0
     path.write_text("7\ten:Ada\tO\n7\ten:ran\tO\n")
     assert lsvm("predict", model, path)["predictions"][0]["words"] == ["7", "7"]
+
+
+def test_prodigys_records_are_not_taken_for_quiz_bowl(lsvm, tmp_path):
+    record = {"text": "Tarn Mills shut.", "answer": "accept"}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(record))
+    assert lsvm("check", path)["files"][0]["format"] == "quiz bowl"
+    path.write_text(json.dumps(record | {"spans": [{"start": 0, "end": 10, "label": "ORG"}]}))
+    assert lsvm("check", path)["task"] == "tagging"

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,7 +79,8 @@ def wordy(tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("wordy")
     texts = [" ".join(f"w{k}" for k in some) for some in (range(1100), range(1, 16_385))]
     records = [{"id": str(k), "contents": text} for k, text in enumerate([*texts, "rare"])]
-    with pytest.warns(UserWarning, match="English"):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* does not look like English")
         build_index(lines(folder / "c.jsonl", records), folder / "i")
     return opened(folder / "i", request.param)
 

@@ -10,7 +10,7 @@ import pytest
 
 import qa_lab
 from curricula import Study
-from latent_svm import LatentSSVM
+from latent_svm import LatentSSVM, Tagger
 from latent_svm.io import folders as storage
 from lsvm.cli import main
 from qa_lab.babi.model import NETWORKS
@@ -62,6 +62,12 @@ def test_estimators(folder):
     if "confidence" in case:
         now, then = svm.predict_confidence(case["X"]), case["confidence"]
         np.testing.assert_allclose(np.concatenate(now), np.concatenate(then))
+
+
+def test_what_was_stored_under_numpy_2_0_opens_despite_its_stray_array():
+    folder = Path(__file__).parent / "format2/numpy-2.0"
+    assert list(LatentSSVM.load(folder / "estimator").predict(np.eye(3))) == ["a", "b", "c"]
+    assert Tagger.load(folder / "tagger").predict([["see", "Ada"]]) == [["O", "B-PER"]]
 
 
 @pytest.mark.filterwarnings("error")
