@@ -1,39 +1,37 @@
 """Reads documents that mark their headings: HTML, Markdown, EPUB and Word."""
 
 import io
-import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from posixpath import dirname, join, normpath
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import webencodings
 from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 
-from qa_data.corpus.sections import Section, under_headings
+from qa_data.corpus.sections import Section, tidy, under_headings
 from qa_data.errors import EncodingError, InputError
-from qa_data.files.html_text import LESS_THAN, outline
+from qa_data.files.html_text import text_of_html
 from qa_data.files.opening import File, Unpacked, read_bytes, read_zipped, reading
 from qa_data.files.text import decoding, read_text
 from qa_data.files.word import read_paragraphs
 
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n\w+:.*?\n---[ \t]*\n")
-_NOTE_MARK = re.compile(r"\[\^[\w-]{1,30}\]:?")
-_DEFINITION = re.compile(r"(?<=\S)\n\n?: +")
 _CHARSET = re.compile(rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)[\s="']+([\w-]+)""")
-_COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>))")
+_UNCLOSED_SCRIPT = re.compile(r"(?ims)^ *<(script|style|textarea)\b(?!.*?</\1)")
 _ENCRYPTED = "META-INF/encryption.xml"
+_COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>))")
 
 
-def _escape_unclosed_scripts(text: str) -> str:
-    """Escape a <script> or the like that is never closed, which would hide the rest."""
-    for tag in ("script", "style", "title", "textarea", "iframe"):
-        closed = max((end.end() for end in re.finditer(f"(?i)</{tag}", text)), default=0)
-        opening = rf"(?i)<(?={tag}\b(?![^<>]{{0,500}}/>))"
-        text = text[:closed] + re.sub(opening, LESS_THAN, text[closed:])
-    return text
+def _sections(text: str) -> Iterator[Section]:
+    """Cut a text that has a line for each paragraph, and a form feed before each heading."""
+    parts = (part.split("\n") for part in re.split(r"\f\s*", f"\n{text}"))
+    return under_headings((lines[0], lines[1:]) for lines in parts)
 
 
 def _decoded(page: File) -> str:
@@ -47,19 +45,23 @@ def _decoded(page: File) -> str:
 
 
 def read_html(file: File) -> Iterator[Section]:
-    return under_headings(outline(_escape_unclosed_scripts(_decoded(file))))
+    return _sections(text_of_html(_decoded(file)))
 
 
 def read_markdown(file: File) -> Iterator[Section]:
-    body = _DEFINITION.sub(": ", _NOTE_MARK.sub("", _FRONT_MATTER.sub("", read_text(file))))
-    markdown = MarkdownIt().enable("table")
-    blocks = markdown.parse(_escape_unclosed_scripts(body))
+    markdown = MarkdownIt().enable("table").use(deflist_plugin)
+    markdown.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    text = _FRONT_MATTER.sub("", read_text(file))
+    if _UNCLOSED_SCRIPT.search(text):  # as a block of HTML, it would run to the end of the file
+        markdown.disable("html_block")
+    blocks = markdown.parse(text)
     for block in blocks:
+        block.hidden |= block.type.startswith("footnote_reference")  # the frame of a note's text
         closed = set(re.findall(r"</([\w:-]+)", block.content.lower()))
         for tag in (token for token in block.children or () if token.type == "html_inline"):
             if not _COMPLETE_TAG.match(tag.content) and tag.content[1:-1].lower() not in closed:
                 tag.type = "text"  # as in List<String>
-    return under_headings(outline(markdown.renderer.render(blocks, markdown.options, {})))
+    return _sections(text_of_html(markdown.renderer.render(blocks, markdown.options, {})))
 
 
 def read_epub(file: File) -> Iterator[Section]:
@@ -86,11 +88,12 @@ def _chapters(book: zipfile.ZipFile) -> list[str]:
     package = _elements(book, "META-INF/container.xml", "rootfile")[0]["full-path"]
     items = {item["id"]: item for item in _elements(book, package, "item")}
     spine = (items[entry["idref"]] for entry in _elements(book, package, "itemref"))
-    return [
-        posixpath.normpath(posixpath.join(posixpath.dirname(package), unquote(item["href"])))
+    links = (
+        unquote(item["href"].partition("#")[0])  # some spines list each heading of a chapter
         for item in spine
         if "html" in item["media-type"] and "nav" not in item.get("properties", "").split()
-    ]
+    )
+    return [normpath(join(dirname(package), link)) for link in dict.fromkeys(links)]
 
 
 def _locked(book: zipfile.ZipFile) -> set[str]:
@@ -101,10 +104,5 @@ def _locked(book: zipfile.ZipFile) -> set[str]:
 
 
 def read_word(file: File) -> Iterator[Section]:
-    parts: list[tuple[str, list[str]]] = [("", [])]
-    for text, is_heading in read_paragraphs(file):
-        if is_heading:
-            parts.append((text, []))
-        else:
-            parts[-1][1].append(text)
-    return under_headings(parts)
+    lines = ((p.is_heading, tidy(p.outer_numbers + p.text)) for p in read_paragraphs(file))
+    return _sections("\n".join("\f" * is_heading + text for is_heading, text in lines if text))

@@ -1,68 +1,96 @@
 """The text of HTML, which Lexbor parses as a browser does."""
 
 import re
+from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from qa_data.files.notation import LEVEL, LOWERED, RAISED, formula, on_one_line
+from qa_data.files.notation import formula, subscript, superscript
 
-_HEADING, _PARAGRAPH, _LINE, _JOIN = "\ufde0\ufde1\ufde2\ufde3"  # marks, like those of notation
-_UNREAD = "script|style|nav|footer|noscript|template|svg|title|button|select|iframe|del"
-LESS_THAN = "\ufde4"  # stands for a < that must begin no tag
-_ASIDES = (
-    "sup a, .MathJax_Preview, .katex-mathml + .katex-html, mjx-math:has(+ mjx-assistive-mml), "
-    "[aria-hidden]:has(+ .MJX_Assistive_MathML), :is(a, span):is([class*=footnote-ref], "
-    "[class*=noteref], [role*=noteref], [epub\\:type*=noteref], "
-    "[class*=pagebreak], [role*=pagebreak], [epub\\:type*=pagebreak])"
+_UNREAD = "script, style, nav, footer, noscript, template, svg, title, button, select, iframe, del"
+_MARKS = (  # of footnotes, of printed pages and of links to headings
+    r"sup a, .headerlink, .footnote-backref, :is(a, span):is([class*=footnote-ref], "
+    r"[class*=noteref], [role*=noteref], [epub\:type*=noteref], "
+    r"[class*=pagebreak], [role*=pagebreak], [epub\:type*=pagebreak])"
 )
-_AROUND = {
-    "dt + dt": (f"{_JOIN},", ""),
-    "dt + dd": (f"{_JOIN}:", ""),  # alone, a definition does not say what it defines
-    "h1, h2, h3, h4, h5, h6": (_HEADING, _PARAGRAPH),
-    "p": (_PARAGRAPH, _LINE),  # which also ends a heading that was never closed
-    "div, li, ul, ol, dl, dt, dd, tr, table, blockquote, pre, section, article, aside, header, "
-    "main, figure, figcaption, caption, hr, summary, details, address": (_LINE, _LINE),
-    "br, td, th": ("\n", ""),
-    "sup": (RAISED, LEVEL),
-    "sub": (LOWERED, ""),
-}
-_AFTER_TERM = re.compile(rf"(?<![\s:.{_LINE}])[\s:.{_LINE}]*+{_JOIN}(.)[\s{_PARAGRAPH}{_LINE}]*")
+_COPIES_OF_FORMULAS = (
+    ".katex-mathml + .katex-html, .MathJax_Preview, "
+    "[aria-hidden]:has(+ mjx-assistive-mml, + .MJX_Assistive_MathML)"
+)
+_BLOCKS = (
+    "h1, h2, h3, h4, h5, h6, p, div, li, ul, ol, dl, blockquote, pre, section, article, aside, "
+    "header, main, figure, figcaption, caption, hr, summary, details, address, center"
+)
+_REWRITES = (
+    (r"[\r\n\f]", " "),
+    (r"<(?!br)([\w:]++)(\s[^<>]*)?/>", r"<\1\2></\1>"),  # XHTML's empty elements
+    (r"(?i)</?(frameset|noframes)\b[^<>]*>", ""),  # a page of frames may hold text too
+    (r"</(sup|sub)><\1>", ""),  # Word cuts raised text anywhere
+    (r" ?<sup>(\w+)</sup>(/(?=<sub>)|\u2044|&frasl;)", r" \1/"),  # a fraction that was typed
+)
+_MOST_UNCLOSED = 1000  # the parser's time grows with the square of their number
 
 
-def _formula(node: LexborNode, depth: int = 0) -> str:
-    name = (node.tag or "").rpartition(":")[2]
-    parts = [_formula(child, depth + 1) for child in node.iter()] if depth < 100 else []
-    settings = {key: value or "" for key, value in node.attributes.items()}
-    parts = parts or [node.text() if name == "mtext" else node.text().strip()]
-    return " " if name == "mspace" else formula(name, settings, parts)
-
-
-def outline(html: str) -> list[tuple[str, list[str]]]:
-    """Return each heading with the paragraphs under it. The first heading is empty."""
-    html = re.sub(r"<(?!br)([\w:]++)((?:\s[^<>]*)?)/>", r"<\1\2></\1>", html)  # XHTML's <a/>
-    page = LexborHTMLParser(re.sub(r"(?i)</?(?:frameset|noframes)\b[^<>]*>", "", html))
-    for script in page.css("script[type^='math/tex']"):  # MathJax's source, unless it is drawn
-        if not (script.prev and script.prev.is_element_node and script.prev.css("math")):
-            script.insert_before(script.text())
-    closed = set(re.findall(f"</({_UNREAD})", html.lower()))  # any other would hide the rest
-    for node in reversed(page.css(", ".join([_ASIDES, *closed]))):
+def text_of_html(html: str) -> str:
+    """Return the text with a line for each paragraph, and a form feed before each heading."""
+    page = LexborHTMLParser(_mended(html))
+    for source in page.css("script[type^='math/tex']:not(:has(math) + *)"):
+        source.replace_with(source.text())
+    for node in reversed(page.css(f"{_UNREAD}, {_MARKS}, {_COPIES_OF_FORMULAS}")):
         node.remove(recursive=False)
-    for node in reversed(page.css(r"math, m\:math, mml\:math")):
-        node.replace_with(_formula(node))
-    for selector, (before, after) in _AROUND.items():
-        for node in page.css(selector):
-            node.insert_before(before)
-            node.insert_after(after)
-    text = on_one_line(_AFTER_TERM.sub(r"\1 ", page.root.text() if page.root else ""))
-    text = _PARAGRAPH + text.replace(LESS_THAN, "<")
-    parts = (part.partition(_PARAGRAPH) for part in text.split(_HEADING))
-    return [
-        (head.replace(_LINE, " "), re.split(f"[{_PARAGRAPH}{_LINE}]+", body))
-        for head, _, body in parts
-    ]
+    for cell in page.css("br, td, th"):
+        cell.insert_before(" ")
+    for block in page.css(f"{_BLOCKS}, table, tr"):
+        is_heading = re.fullmatch(r"h\d", block.tag or "") and block.text().strip()
+        block.insert_before("\f" if is_heading else "\n")
+        block.insert_after("\n")
+    for math in reversed(page.css(r"math, m\:math, mml\:math")):
+        text = _formula(math)  # a fraction begins with a space, as 2 1/2 needs
+        math.replace_with(text if _text_before(math)[-1:].isalnum() else text.lstrip())
+    for node in reversed(page.css("sup, sub")):
+        write = superscript if node.tag == "sup" else subscript
+        node.replace_with(write(_text_before(node), node.text()))
+    for selector, mark in (("dt:has(+ dt)", ", "), ("dt:has(+ dd)", ": ")):
+        for term in reversed(page.css(selector)):  # alone, a definition names no subject
+            term.replace_with(term.text().strip().rstrip(":.") + mark)
+    for definition in reversed(page.css("dt, dd")):
+        definition.replace_with(definition.text().lstrip(" \t\n") + "\n")
+    return page.root.text() if page.root else ""
 
 
 def without_tags(markup: str) -> str:
     """Return the text of a short piece of HTML, in which a < that begins no tag is kept."""
-    parts = outline(re.sub(r"<(?![^<>]*>)", "&lt;", markup))
-    return "\n".join(line for head, lines in parts for line in (head, *lines) if line)
+    lines = text_of_html(re.sub(r"<(?![^<>]*>)", "&lt;", markup)).splitlines()
+    return "\n".join(filter(None, lines))
+
+
+def _mended(html: str) -> str:
+    """Apply the rewrites, and disarm unclosed tags that would hide the text or slow the parser."""
+    for pattern, replacement in _REWRITES:
+        html = re.sub(pattern, replacement, html)
+    for name in (*_UNREAD.split(", "), "textarea"):
+        closed = max((end.end() for end in re.finditer(f"(?i)</{name}", html)), default=0)
+        html = html[:closed] + re.sub(rf"(?i)<{name}(?=[\s>])", "<span", html[closed:])
+    tags = Counter(re.findall(r"</?\w+", html.lower()))
+    for name in _BLOCKS.split(", "):
+        if tags[f"<{name}"] - tags[f"</{name}"] > _MOST_UNCLOSED:
+            html = re.sub(rf"(?i)</?{name}\b", "<p", html)  # which cannot nest
+    return html
+
+
+def _text_before(node: LexborNode) -> str:
+    while earlier := node.prev or node.parent:
+        if node.prev and earlier.text():
+            return earlier.text()
+        node = earlier
+    return ""
+
+
+def _formula(math: LexborNode) -> str:
+    written: dict[int, str] = {}
+    for node in reversed(list(math.traverse())):
+        parts = [written[child.mem_id] for child in node.iter() if child.is_element_node]
+        name = (node.tag or "").rpartition(":")[2]
+        settings = {key: value or "" for key, value in node.attributes.items()}
+        written[node.mem_id] = formula(name, settings, parts or [node.text()])
+    return written[math.mem_id]

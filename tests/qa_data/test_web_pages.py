@@ -1,5 +1,7 @@
 """HTML and Markdown, as sites and editors write them."""
 
+import zipfile
+
 import pytest
 from latex2mathml.converter import convert
 
@@ -26,6 +28,8 @@ def read(folder, name, text, encoding="utf-8"):
         (r"\sqrt{x+1}", "\u221a(x+1)"),
         (r"\sqrt[3]{8}", "8^(1/3)"),
         (r"\binom{5}{2}", "(5 2)"),
+        (r"\log_2 8", "log2 8"),
+        (r"a_{n+1}", "a_(n+1)"),
     ],
 )
 def test_mathml(tmp_path, name, tex, expected):
@@ -70,8 +74,18 @@ def test_a_formula_is_read_once(tmp_path, tool):
         ("a.md", "`<title>` and `<script>` cost <del>5</del> 6.", "<title> and <script> cost 6."),
         ("a.html", "<math><mn>2</mn><mo>&#x2064;</mo><mfrac><mn> 1 </mn><mn>2</mn>", "2 1/2"),
         ("a.html", "<frameset><noframes><p>Text.</p></noframes></frameset>", "Text."),
+        ("a.html", "2<sup>n+1</sup> is 100<!-- a --><i></i><sub>2</sub>.", "2^(n+1) is 100_2."),
+        ("a.html", "<math><mo>&minus;<!-- minus --></mo><mn>2</mn></math>", "\u22122"),
+        ("a.html", '<h1><img src="a"></h1><p>A<a class="headerlink">#</a><script>b', "Ab"),
+        ("a.html", "<div><ul><li>a" * 1500 + "<script>b</script>", "a\n" * 1499 + "a"),
+        ("a.html", "<table>" + "<tr><td>a<td>b" * 1500, "a b\n" * 1499 + "a b"),
+        (
+            "a.md",
+            "Use `[^ab]`.[^1]\n\n[^1]: Twice.\n\nTarn\n: A lake.",
+            "Use [^ab].\nTwice.\nTarn: A lake.",
+        ),
     ],
-    ids=range(11),
+    ids=range(17),
 )
 def test_markup_goes_and_text_stays(tmp_path, name, text, expected):
     assert read(tmp_path, name, text) == expected
@@ -91,6 +105,15 @@ def test_markup_goes_and_text_stays(tmp_path, name, text, expected):
 def test_a_declared_charset(tmp_path, head, encoding, given):
     with decoding(given):
         assert read(tmp_path, "a.html", f"{head}<p>Łódź", encoding) == "Łódź"
+
+
+def test_a_chapter_that_the_spine_lists_by_its_headings_is_read_once(tmp_path):
+    items = (f'<item id="{k}" href="a%20b.html#{k}" media-type="text/html"/>' for k in "xy")
+    with zipfile.ZipFile(tmp_path / "a.epub", "w") as book:
+        book.writestr("META-INF/container.xml", '<c><rootfile full-path="a.opf"/></c>')
+        book.writestr("a.opf", f'<p>{"".join(items)}<itemref idref="x"/><itemref idref="y"/></p>')
+        book.writestr("a b.html", "<p>Text.")
+    assert [section.text for _, section in read_corpus([tmp_path], "auto", [])] == ["Text."]
 
 
 def test_a_short_piece_keeps_its_signs():

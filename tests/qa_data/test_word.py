@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from qa_data import InputError, read_questions
+from qa_data.corpus import read_corpus
 from qa_data.files.word import read_paragraphs
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -60,6 +61,7 @@ UP, DOWN = setting("vertAlign", "superscript"), setting("vertAlign", "subscript"
 SYMBOL = '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/>'
 BOX = f"<w:txbxContent>{paragraph(run('Boxed.'))}</w:txbxContent>"
 STYLES = (
+    '<w:style w:styleId="Titre1"><w:name w:val="heading 1"/></w:style>'
     '<w:style w:styleId="Note"><w:rPr><w:vanish/></w:rPr></w:style>'
     '<w:style w:styleId="Key"><w:basedOn w:val="Note"/></w:style>'
 )
@@ -74,6 +76,7 @@ STYLES = (
         ),
         (run("10") + run("-", UP) + run("3", UP) + run(" CO") + run("2", DOWN), "10^-3 CO2"),
         (run("2") + run("1", UP) + run("/") + run("2", DOWN), "2 1/2"),
+        (run("2") + f"<m:oMath>{math('f', num='1', den='2')}</m:oMath>", "2 1/2"),
         (run("x") + run("2", UP) + run("/4 &lt;b&gt;"), "x^2/4 <b>"),
         (run("a") + run("b", setting("rStyle", "Key")) + run("c", setting("vanish", 0)), "ac"),
         (f"<w:del>{run('a')}</w:del><w:ins>{run('b')}</w:ins>", "b"),
@@ -83,6 +86,31 @@ STYLES = (
 )
 def test_runs(tmp_path, inside, expected):
     assert read(tmp_path, paragraph(inside), STYLES) == [expected]
+
+
+def test_tabs_spaces_and_line_breaks_stay_as_typed(tmp_path):
+    inside = f"{run('  A. x  B. y')}<w:r><w:tab/><w:br/><w:br/></w:r>{run('C. &amp;lt;')}"
+    assert read(tmp_path, paragraph(inside) + paragraph("")) == ["  A. x  B. y\t\n\nC. &lt;", ""]
+
+
+CHOICES = setting("listEntry", "ice") + setting("listEntry", "steam")
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        (f"<w:checkBox>{setting('default', 0)}<w:checked/></w:checkBox>", "\u2612"),
+        (f"<w:checkBox>{setting('default', 1)}{setting('checked', 0)}</w:checkBox>", "\u2610"),
+        (f"<w:checkBox>{setting('default', 1)}</w:checkBox>", "\u2612"),
+        (f"<w:ddList>{setting('result', 1)}{CHOICES}</w:ddList>", "steam"),
+        (f"<w:ddList>{CHOICES}</w:ddList>", "ice"),
+        ("<w:ddList/>", ""),
+    ],
+    ids=range(6),
+)
+def test_the_fields_of_a_form(tmp_path, field, expected):
+    inside = f"<w:r><w:fldChar><w:ffData>{field}</w:ffData></w:fldChar></w:r>"
+    assert read(tmp_path, paragraph(inside)) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +125,9 @@ def test_runs(tmp_path, inside, expected):
         (math("rad", deg="3", e="8"), "8^(1/3)"),
         (math("nary", '<m:chr m:val="\u2211"/>', sub="i=1", sup="n", e="i"), "\u2211_(i=1)^n i"),
         (math("func", fName=math("sSub", e="log", sub="2"), e="8"), "log2 8"),
+        (math("sSub", e="x", sub="n+1"), "x_(n+1)"),
+        (math("f", num="", den=""), ""),
+        (math("sSup", e="10", sup=run("3", UP)), "10^3"),
     ],
 )
 def test_equations(tmp_path, equation, expected):
@@ -138,6 +169,7 @@ LISTS = (
     [
         ([(1,), (1, 1), (1, 1), (1, 2), (1,), (1, 1), (1, 3)], "1) A) B) i) 2) A) x"),
         ([(1,), (0,), (2,), (5,)], "1) x 2) 3)"),
+        ([(1, 1), (1,)], "A) 2)"),
         ([(1,), (1,), (3,), (3,), (4,), (4,)], "1) 2) 1) 2) 7) 8)"),
         ([(1,), (1, 0, "", "<w:rPr><w:del/></w:rPr>"), (1,)], "1) 2)"),
         ([(1,), (1, 0, "", "<w:rPr><w:vanish/></w:rPr>"), (1,)], "1) 2)"),
@@ -146,6 +178,14 @@ LISTS = (
 def test_lists_restart_and_continue(tmp_path, items, expected):
     texts = read(tmp_path, "".join(item(*one) for one in items), lists=LISTS)
     assert [text.split()[0] for text in texts] == expected.split()
+
+
+def test_a_section_has_its_heading_and_whole_numbers(tmp_path):
+    lists = LISTS.replace('"upperLetter"/>', f'"decimal"/>{setting("lvlText", "%1.%2")}')
+    body = paragraph(run("Rules"), setting("pStyle", "Titre1")) + item(1) * 2 + item(1, 1)
+    assert read(tmp_path, body, STYLES, lists)[-1] == "1)\tx"  # as an exam needs it
+    [(_, section)] = read_corpus([tmp_path], "auto", [])
+    assert (section.title, section.text) == ("Rules", "1) x\n2) x\n2.1) x")
 
 
 def test_fractions_in_an_exam():
