@@ -355,7 +355,7 @@ class Parser(BaseEstimator):  # type: ignore[misc]
             A new or empty folder, or one that holds an earlier parser.
         """
         check_is_fitted(self, "labeller_")
-        save_as_model(folder, "parsing", self.fit_.report(), *pack_parser(self))
+        save_as_model(folder, "parsing", self.fit_, *pack_parser(self))
 
     @classmethod
     def load(

@@ -50,7 +50,7 @@ def restore_fit(parser: Any, saved: SavedModel) -> None:
         parts = (saved.arrays[f"projections.{part.name}"] for part in fields(Projections))
         parser.projections_ = Projections(*parts)
         features.hash_size_ -= parser.projections_.width
-    parser.fit_ = TunedFit.restored(svms["heads"], saved.entries["report"])
+    parser.fit_ = TunedFit.restored(svms["heads"], saved.entries)
     parser.labeller_ = Labeller(svms.get("relations"), **saved.entries["relations"])
     parser.tags_ = frozenset(saved.entries["tags"])
     parser.front_end_ = FrontEnd.unpacked(saved) if "front_end" in saved.entries else None

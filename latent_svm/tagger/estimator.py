@@ -336,7 +336,7 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
             A new or empty folder, or one that holds an earlier tagger.
         """
         check_is_fitted(self, "chains_")
-        save_as_model(folder, "tagging", self.fit_.report(), *pack_tagger(self))
+        save_as_model(folder, "tagging", self.fit_, *pack_tagger(self))
 
     @classmethod
     def load(

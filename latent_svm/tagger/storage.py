@@ -46,7 +46,7 @@ def restore_fit(tagger: Any, saved: SavedModel) -> None:
         )
     tagger.chains_ = [_chain(saved, k, vectors) for k in range(len(saved.entries["taggers"]))]
     tagger.known_, tagger.scheme_ = KnownValues(**saved.entries["known"]), saved.entries["scheme"]
-    tagger.fit_ = TunedFit.restored(tagger.chains_[0].svm, saved.entries["report"])
+    tagger.fit_ = TunedFit.restored(tagger.chains_[0].svm, saved.entries)
     tagger.deferred_segmenter_ = Deferred(unpack_segmenter(saved))
 
 

@@ -14,6 +14,7 @@ from latent_svm.kernels.arrays import Array, Floats
 _BLOCKS = 100
 _ROUGH = 0.4  # a gap at which a warm fit on much data scores about as it will in the end
 FEWEST_TO_HOLD_OUT = 30  # with fewer samples, a score on a tenth of them says nothing
+_ORIGIN = ("format_version", "source", "settings", "report")
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,24 @@ class TuningReport(TypedDict):
 
 @dataclass(frozen=True)
 class TunedFit:
-    """An estimator that was trained on all of train, and how that went."""
+    """An estimator that was trained on all of train, and how that went.
+
+    For a fit that was loaded, `origin` has what its folder said of the training, and is saved
+    again with it. The command reads a file's columns by these entries, even by the format's number.
+    """
 
     svm: LatentSSVM
     tuning: Tuning | None = None
     curriculum: Mapping[str, Any] | None = None
+    origin: Mapping[str, Any] | None = None
 
     @classmethod
-    def restored(cls, svm: LatentSSVM, report: Mapping[str, Any]) -> Self:
+    def restored(cls, svm: LatentSSVM, entries: Mapping[str, Any]) -> Self:
+        """Make the record again from the entries of a model's folder."""
+        report = entries["report"]
         tuning = Tuning(**report["tuning"]) if "tuning" in report else None
-        return cls(svm, tuning, report.get("curriculum"))
+        origin = {name: entries[name] for name in _ORIGIN if name in entries}
+        return cls(svm, tuning, report.get("curriculum"), origin)
 
     def report(self) -> TuningReport:
         report = TuningReport(C=self.svm.C)

@@ -18,6 +18,7 @@ from latent_svm.io.model_folders import (
     read_model,
     write_model,
 )
+from latent_svm.tuning.search import TunedFit
 
 
 class OuterLearner:
@@ -72,11 +73,11 @@ def stored_parameters(estimator: Any) -> dict[str, Any]:
 
 
 def save_as_model(
-    folder: str | PathLike[str], task: str, report: Any, entries: dict[str, Any], arrays: Any
+    folder: str | PathLike[str], task: str, fit: TunedFit, entries: dict[str, Any], arrays: Any
 ) -> None:
     """Write an estimator's entries and arrays as the folder that `lsvm train` makes for `task`."""
-    head = {"source": {"task": task}, "settings": {}, "report": report}
-    write_model(Path(folder), head | entries, arrays)
+    head = fit.origin or {"source": {"task": task}, "settings": {}, "report": fit.report()}
+    write_model(Path(folder), {**head, **entries}, arrays)
 
 
 @contextmanager
