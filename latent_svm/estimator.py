@@ -666,7 +666,8 @@ class LatentSSVM(BaseEstimator):  # type: ignore[misc]
             Printing it shows why training stopped, the objective beside that of w = 0, and the
             result of each start. Its ``plot()`` gives a matplotlib figure of their histories.
         """
-        check_is_fitted(self, "stop_reason_", msg="There is no record of a fit; call fit first.")
+        message = "There is no record of a fit; call fit first. Releases up to 0.2.0 saved none."
+        check_is_fitted(self, "stop_reason_", msg=message)
         facts = (self.objective_, self.zero_objective_, self.history_, self.starts_)
         return FitSummary(self.stop_reason_, *facts)
 

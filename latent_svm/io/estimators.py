@@ -92,6 +92,8 @@ def _assembled(estimator: type, stored: Mapping[str, Any], folder: Path, model: 
             raise _OtherModel(f"{folder} was trained with a {name}; pass one as model.")
         svm = estimator(model, **stored["parameters"])
         vars(svm).update(stored["fitted"])
+        if hasattr(svm, "duality_gap_") and svm.tol != "auto":
+            vars(svm).setdefault("tol_", svm.tol)  # releases up to 0.2.0 stored only the parameter
         svm.history_ = [Round(**entry) for entry in svm.history_]
         if hasattr(svm, "starts_"):
             svm.starts_ = [Start(**start) for start in svm.starts_]

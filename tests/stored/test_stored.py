@@ -59,6 +59,7 @@ def test_estimators(folder):
     together = folder.parents[1].name == "format1"
     case = storage.read(cases if together else cases / folder.name)[folder.name]
     np.testing.assert_equal(svm.predict(case["X"]), case["predicted"])
+    assert svm.tol_ == 1e-3
     if "confidence" in case:
         now, then = svm.predict_confidence(case["X"]), case["confidence"]
         np.testing.assert_allclose(np.concatenate(now), np.concatenate(then))
