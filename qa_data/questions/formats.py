@@ -159,6 +159,8 @@ def _without_header(source: QuestionFile) -> Read:
     tabs, named = first.count("\t"), layout.columns and not layout.any_columns
     if suffix_of(file) != ".csv" and not named and (tabs >= 8 or first.startswith("*" * 10)):
         return "MCTest", mctest.read_file(file, source.answers)
+    if suffix_of(file) == ".tsv" and any(mctest.is_story(line) for _, line in filled[:_TOP]):
+        return "MCTest", mctest.read_file(file, source.answers)
     if is_text and re.match(r'\s*\{\s*("|$)', first):
         return _json(source)
     if is_text and gift.is_gift(lines) and not exam_text.is_exam(lines):

@@ -19,6 +19,7 @@ _STORIES = {
 }
 _CATEGORIES = {"one": "single", "multiple": "multiple"}
 _RESAVED = re.compile(r'^"|\t"(?:[^"\t]*"")+[^"\t]*"\t')
+_TAG = re.compile(r'[\t,;|]"?(?:one|multiple): ')  # which begins each question of a story's line
 _AGAIN = "copy or download the file again"
 
 
@@ -26,6 +27,11 @@ def mctest_variant(path: File) -> str | None:
     """Return "mc500" or "mc160" if this is named as an MCTest file, and else None."""
     match = _NAME.fullmatch(str(plain_name(path)))
     return match[1].lower() if match else None
+
+
+def is_story(line: str) -> bool:
+    """Tell whether a line holds a story's four questions, whatever separates its fields."""
+    return len(_TAG.findall(line)) == 4
 
 
 def read_mctest_split(
@@ -126,10 +132,7 @@ def read_tsv(file: File, answers: File | None) -> list[Question]:
             fields = [re.sub(r'^"(.*)"$', r"\1", f).replace('""', '"').strip() for f in fields]
         with at_line(file, number):
             if len(fields) != 23:
-                raise InputError(
-                    f"there are {len(fields)} tab-separated fields where MCTest has 23, so it is "
-                    f"cut short or in another format; {_AGAIN}."
-                )
+                raise InputError(_wrong_fields(line, len(fields)))
             passage = fields[2].replace("\\newline", "\n").replace("\\tab", "\t").strip()
             for k in range(4):
                 text, *options = fields[3 + 5 * k : 8 + 5 * k]
@@ -140,6 +143,19 @@ def read_tsv(file: File, answers: File | None) -> list[Question]:
             "copy or download both again."
         )
     return questions
+
+
+def _wrong_fields(line: str, count: int) -> str:
+    """Say why a line does not have a story's 23 fields."""
+    if count == 1 and is_story(line):
+        return "MCTest's fields are separated by tabs, and these are not; save it with tabs."
+    found = f"there are {count} tab-separated fields where MCTest has 23"
+    if _TAG.search(line):
+        return f"{found}, so it is cut short or has a tab too many or too few; {_AGAIN}."
+    return (
+        f"{found}, and no question, so it is a title or a note, or a story that is cut short or "
+        f"has a line break; give each story one line and remove the rest, or {_AGAIN}."
+    )
 
 
 def _read_keys(file: File) -> Sequence[Sequence[int | None]]:

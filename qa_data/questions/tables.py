@@ -30,6 +30,7 @@ Numbered = tuple[int, str]
 _LONGEST_ROW = 2 * LONGEST_PASSAGE + 100_000  # characters, of a row with line breaks in it
 _SPEECH = re.compile(r'"[^"]+"')
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_PADDED = re.compile(r"(?<=,) [^,]* (?=,)")  # prose has no space before a comma
 
 
 class Table(NamedTuple):
@@ -260,6 +261,6 @@ def _has_stray_comma(line: str) -> bool:
     """Tell whether a few commas have a space after them, as in prose, and the rest do not."""
     if ", " not in line:
         return False
-    bare = _QUOTED.sub("x", line)
+    bare = _PADDED.sub("x", _QUOTED.sub("x", line))
     spaced = len(re.findall(r"\w, \w", bare))
     return 0 < spaced == bare.count(", ") and 3 * spaced <= bare.count(",")

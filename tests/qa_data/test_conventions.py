@@ -96,6 +96,7 @@ def test_a_comma_that_shifts_the_options(tmp_path):
         read(tmp_path, top + "2,B,When it rained,who ran?,Ida,Tom,Sam")
     with pytest.raises(InputError, match="line 2: a comma has a space"):
         read(tmp_path, top + "2,B,Who ran?,Ida, the cook,Tom,Sam")
+    assert read(tmp_path, top + "2,B,Who ran?,Ida, Ann ,Tom,Sam")[0].options[1] == "Ann"
     assert len(read(tmp_path, top + "2,B,Tom asked,who ran?,who sat?,why?,how?")[0].options) == 4
 
 

@@ -108,3 +108,17 @@ def test_txt_that_lacks_whole_stories_is_named(tmp_path):
     (tmp_path / "mc500.dev.txt").write_text(mctest_files.txt("mc500.dev"))
     with pytest.raises(InputError, match="has 2 of its 50 stories"):
         read_questions(tmp_path / "mc500.dev.txt")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("s.0\t", "# Exported today\ns.0\t", "line 1: .* a title or a note"),
+        ("Author: 1", '"Author:\n1"', "line 1: .* has a line break"),
+        ("\t", ";", "line 1: MCTest's fields are separated by tabs"),
+    ],
+)
+def test_a_copy_under_another_name_has_its_damage_named(tmp_path, old, new, message):
+    (tmp_path / "stories.tsv").write_text(mctest_files.tsv("s").replace(old, new))
+    with pytest.raises(InputError, match=message):
+        read_questions(tmp_path / "stories.tsv")
