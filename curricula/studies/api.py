@@ -214,8 +214,9 @@ def study(
     task = own_task(name, make_learner, arms, protocol, chosen, flip, groups, clusters, version)
     task = replace(task, lower_is_better=lower_is_better)
     grid = describe_grid([task], chosen, metric, flip, lower_is_better, keep_best)
-    run_missing([task], grid, folder, place, verbose)
-    result = write_reports(folder.path)
+    with folder.claimed(grid, place.shard_numbers()):
+        run_missing([task], grid, folder, place, verbose)
+        result = write_reports(folder.path)
     if failed := [run for run in result.runs if run["error"]]:
         warnings.warn(f"{len(failed)} runs failed, one with {failed[0]['error']}", stacklevel=2)
     return result

@@ -2,15 +2,19 @@
 
 import hashlib
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
+
+from filelock import FileLock, Timeout
 
 from latent_svm.io import new_file, read_description
 
 FORMAT = "latent-svm study"
 FORMAT_VERSION = 1
+_PATIENCE = 0.2  # seconds, since a study that starts holds each lock for a moment to test it
 
 
 @dataclass(frozen=True)
@@ -147,9 +151,24 @@ class Folder:
                 return _grid_of(stored)
         raise ValueError(f"{path} is damaged or not ours; restore it, or choose another folder.")
 
-    def start(self, grid: StudyGrid) -> None:
-        """Make the folder, and write the grid of the runs that are asked for."""
+    @contextmanager
+    def claimed(self, grid: StudyGrid, shard: tuple[int, int]) -> Iterator[None]:
+        """Make the folder, and refuse it if a study is running there, but for this one's shards.
+
+        Two studies would replace each other's `study.json`, and one would report the other's runs.
+        """
         self.path.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256(json.dumps(asdict(grid), sort_keys=True).encode()).hexdigest()
+        ours, (index, count) = f".running-{digest[:12]}", shard
+        with _held(self.path / f"{ours}-{index % count}-of-{count}"):
+            for lock in self.path.glob(".running-*"):
+                if not lock.name.startswith(ours):
+                    with _held(lock):  # it is free only if its study was killed
+                        pass
+            yield
+
+    def start(self, grid: StudyGrid) -> None:
+        """Write the grid of the runs that are asked for."""
         head = {"format": FORMAT, "format_version": FORMAT_VERSION}
         write_text(self.path / "study.json", json.dumps(head | asdict(grid), indent=1) + "\n")
         (self.path / "runs").mkdir(exist_ok=True)
@@ -174,6 +193,24 @@ class Folder:
     def save(self, run: StudyRun, record: RunRecord) -> None:
         text = json.dumps({**run._asdict(), **record})
         write_text(self.path / "runs" / f"{run.key}.json", text + "\n")
+
+
+@contextmanager
+def _held(lock: Path) -> Iterator[None]:
+    """Hold the lock of a running study, and then remove its file."""
+    try:
+        held = FileLock(lock).acquire(_PATIENCE)
+    except Timeout:
+        raise ValueError(
+            f"Another study is running in {lock.parent}; wait for it, or choose another folder. "
+            f"If none is, delete {lock}."
+        ) from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # on Windows, filelock removes it
+                lock.unlink()
 
 
 def _grid_of(stored: dict[str, Any]) -> StudyGrid:

@@ -106,7 +106,7 @@ def study(
         return show(
             as_json, guess, [f"{guess['left']} of {guess['runs']} runs are left: about {time}."]
         )
-    with as_input_error():
+    with as_input_error(), folder.claimed(plan, place.shard_numbers()):
         run_missing(built, plan, folder, place, verbose=True)
         result = write_reports(out)
     _show_results(as_json, result)
