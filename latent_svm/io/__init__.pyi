@@ -1,18 +1,7 @@
 # Names imported `as` themselves are for our other packages, and are not promised to users.
-from .column_files import read_columns as read_columns
-from .column_files import read_tagged
-from .column_files import rewritten as rewritten
-from .column_files import tags_in as tags_in
-from .column_files import words_in as words_in
-from .conll import read_conll
-from .conll_rows import ColumnFile as ColumnFile
-from .conll_rows import Rows as Rows
-from .conllu import heads_of as heads_of
-from .conllu import read_conllu
 from .estimators import pack_estimator as pack_estimator
 from .estimators import unpack_estimator as unpack_estimator
 from .fasta import read_fasta
-from .headers import word_name as word_name
 from .lines import numbered_lines as numbered_lines
 from .lines import read_text as read_text
 from .lines import text_as_written as text_as_written
@@ -35,9 +24,18 @@ from .svmlight import svmlight_weights as svmlight_weights
 from .svmlight_beside import files_beside as files_beside
 from .svmlight_lines import SvmlightRow as SvmlightRow
 from .svmlight_lines import svmlight_rows as svmlight_rows
-from .tag_columns import cell_faults as cell_faults
-from .tag_columns import span_columns as span_columns
-from .tag_columns import tag_column as tag_column
+from .tagged.cells import cell_faults as cell_faults
+from .tagged.cells import tags_in as tags_in
+from .tagged.cells import words_in as words_in
+from .tagged.clues import word_name as word_name
+from .tagged.column_file import ColumnFile as ColumnFile
+from .tagged.column_file import Rows as Rows
+from .tagged.conllu import heads_of as heads_of
+from .tagged.readers import read_columns as read_columns
+from .tagged.readers import read_conll, read_conllu, read_tagged
+from .tagged.rewriting import rewritten as rewritten
+from .tagged.tag_columns import span_columns as span_columns
+from .tagged.tag_columns import tag_column as tag_column
 from .writing import DestinationError as DestinationError
 from .writing import begins_as as begins_as
 from .writing import check_destination as check_destination

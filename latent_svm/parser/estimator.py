@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.io.conllu import ParsedSentence, with_tags, with_tree
 from latent_svm.io.model_folders import SavedModel
 from latent_svm.io.repeats import check_held_out
+from latent_svm.io.tagged.conllu import ParsedSentence, with_tags, with_tree
 from latent_svm.kernels.arrays import Array
 from latent_svm.parser.front_end import FrontEnd
 from latent_svm.parser.projections import Projections

@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.io.conll import Sentence
+from latent_svm.io.tagged.column_file import Sentence
 from latent_svm.kernels.arrays import Array, Mask
 from latent_svm.models.chain.model import Chain
 from latent_svm.models.tree import Tree

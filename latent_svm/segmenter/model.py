@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from latent_svm.estimator import LatentSSVM
-from latent_svm.io.conllu import Token
 from latent_svm.io.estimators import pack_estimator, unpack_estimator
 from latent_svm.io.model_folders import SavedModel, State, need
+from latent_svm.io.tagged.conllu import Token
 from latent_svm.models.chain.model import Chain
 from latent_svm.segmenter.gaps import Gaps, find_doubts, in_doubt
 from latent_svm.segmenter.lexicon import Lexicon, learn_lexicon

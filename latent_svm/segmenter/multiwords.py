@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from latent_svm.io.conllu import Token
+from latent_svm.io.tagged.conllu import Token
 
 _LONGEST_ENDING = 8  # characters
 _SHORTEST_STEM = 2

@@ -7,7 +7,7 @@ from operator import not_, or_
 
 import regex
 
-from latent_svm.io.conllu import Token, tokens_of
+from latent_svm.io.tagged.conllu import Token, tokens_of
 from latent_svm.text.cutting import is_unspaced
 
 _LEANS_LEFT = regex.compile(

@@ -50,7 +50,7 @@ def looks_tagged(path: Path) -> bool:
 
 def _holds_tags(file: ColumnFile) -> bool:
     """Questions come in the same formats, but have neither words by name nor tags of spans."""
-    width = file.layout.width
+    width = file.width
     if width == 1:
         return False
     if span_columns(file) or (word_name(file.names) or "text").casefold() != "text":
@@ -93,7 +93,7 @@ def inspect_tagged_file(
 
 def _lacks_tags(file: ColumnFile) -> bool:
     """Tell whether a file has no tags of spans, and ends with its words or with blanks."""
-    last = file.layout.width - 1
+    last = file.width - 1
     is_blank = file.counts(UPOS if file.is_conllu else last).keys() <= {"_", ""}
     is_last = last == file.word_column and not file.names[1:]
     return (is_blank or is_last) and not span_columns(file)

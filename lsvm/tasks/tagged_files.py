@@ -47,7 +47,7 @@ class Origin(NamedTuple):
         word, tag, _ = self.columns
         assert tag is not None
         name = self.file.names[tag] if self.file.names else None
-        return FileForm(width=self.file.layout.width, word=word + 1, tag=tag + 1, tag_name=name)
+        return FileForm(width=self.file.width, word=word + 1, tag=tag + 1, tag_name=name)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class ColumnChoice:
 
     def roles(self, file: ColumnFile, answers: bool) -> ColumnRoles:
         """Find the columns. That of the tags is sought only if the `answers` are wanted."""
-        width, by_position = file.layout.width, self.reads_by_position(file)
+        width, by_position = file.width, self.reads_by_position(file)
         found = _word_by_position(file) if by_position else file.word_column
         word = [found, *self._places(file, "word", not self.is_remembered)][-1]
         tag = [UPOS if file.is_conllu else None, *self._places(file, "tag", answers)][-1]
@@ -115,7 +115,7 @@ class ColumnChoice:
     def _features(self, file: ColumnFile, word: int, tag: int | None) -> tuple[int, ...]:
         """Columns after the tags, and CoNLL-U's others, are annotations that new text lacks."""
         if not self._named_for("feature"):
-            end = file.layout.width if tag is None else tag
+            end = file.width if tag is None else tag
             return () if file.is_conllu else tuple(range(word + 1, end))
         places = self._places(file, "feature", not self.is_remembered)
         if tag is not None and tag in places and not self.is_remembered:
@@ -134,7 +134,7 @@ class ColumnChoice:
         return [column for name, column in pairs if name.lower() == role]
 
     def _places(self, file: ColumnFile, role: str, are_needed: bool) -> list[int]:
-        width = file.layout.width
+        width = file.width
         known = {str(k + 1): k for k in range(width)} | _places_by_name(file)
         names = [name for name in self._named_for(role) if name.lower() != "none"]
         if are_needed and (lacking := [name for name in names if name.casefold() not in known]):
@@ -151,7 +151,7 @@ class ColumnChoice:
             return None
         if file.names and form["tag_name"]:
             return _places_by_name(file).get(form["tag_name"].casefold())
-        is_alike = (file.layout.width, word + 1) == (form["width"], form["word"])
+        is_alike = (file.width, word + 1) == (form["width"], form["word"])
         return form["tag"] - 1 if is_alike else None
 
 
@@ -169,7 +169,7 @@ def _word_by_position(file: ColumnFile) -> int:
         any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
         for cells in firsts
     )
-    return 1 if file.layout.width > 1 and firsts and all(count_up) else 0
+    return 1 if file.width > 1 and firsts and all(count_up) else 0
 
 
 def sentences_of(file: ColumnFile, choice: ColumnChoice, answers: bool) -> list[TaggingSentence]:
@@ -181,7 +181,7 @@ def sentences_of(file: ColumnFile, choice: ColumnChoice, answers: bool) -> list[
             f"{place}: expected a token a line, each with the same columns; for prose, add --text."
         )
     with as_input_error():
-        file.check()
+        file.refuse(file.faults)
     columns = choice.roles(file, answers)
     tag = columns.tag if answers else None
     for number, fault in () if tag is None else faults_in_cells(file, columns.word, tag):
@@ -232,7 +232,7 @@ def faults_in_cells(file: ColumnFile, word: int, tag: int) -> Iterator[tuple[int
 
 def _is_prose(file: ColumnFile) -> bool:
     """The lines of prose differ in length, or are long and stand alone."""
-    if file.is_conllu or file.layout.separator == "\t":
+    if file.is_conllu or file.separator == "\t":
         return False
     rows = sum(len(rows.numbers) for rows in file.sentences)
-    return 4 * len(file.faults) > rows or (file.layout.width > 3 and rows == len(file.sentences))
+    return 4 * len(file.faults) > rows or (file.width > 3 and rows == len(file.sentences))

@@ -66,7 +66,7 @@ def _new_lines(sentence: TaggingSentence, predicted: list[str], suffix: str) -> 
 def _place_of_tags(known: KnownValues, origin: Origin, sentences: Sequence[TaggingSentence]) -> int:
     """The predictions go in place of the file's own tags, or else after its last column."""
     file, columns, _ = origin
-    last = file.layout.width - 1
+    last = file.width - 1
     if sentences[0].tags and not file.is_conllu:
         return last + 1  # `eval` keeps the gold tags, as conlleval wants them
     if columns.tag is not None:

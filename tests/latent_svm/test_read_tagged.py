@@ -15,7 +15,7 @@ from pyarrow import parquet
 
 from latent_svm import Tagger
 from latent_svm.io import lines, read_conll, read_tagged
-from latent_svm.io.character_spans import tagged_sentences
+from latent_svm.io.tagged.character_spans import tagged_sentences
 from latent_svm.metrics import entity_scores
 from latent_svm.text import spans_of, tags_of
 

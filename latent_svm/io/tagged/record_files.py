@@ -1,22 +1,16 @@
-"""The records of a file: in JSON, JSON Lines or Parquet, or a table's rows if they hold lists."""
+"""The records of a file: in JSON, JSON Lines or Parquet."""
 
-import ast
-import csv
-import io
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from latent_svm.io.records import is_tag_list, word_key
+from latent_svm.io.tagged.clues import word_key
 
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\{)')
 _JSON_SUFFIX = re.compile(r"(?i)\.(jsonl?|ndjson)(\.gz|\.bz2|\.xz)?$")
 _NEXT = re.compile(r"\S")
-_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?[0-9]+""")
 
 
 def looks_like_json(path: str, lines: Sequence[str]) -> bool:
@@ -90,65 +84,3 @@ def parquet_records(path: str) -> list[dict[str, Any]]:
             value = record[key]
             record[key] = [*map(names.get, value)] if isinstance(value, list) else names.get(value)
     return records
-
-
-def list_delimiter(lines: Sequence[str]) -> str | None:
-    """Find what separates the cells of a table with a sentence a row, or None for other files."""
-    for delimiter in "\t,;":
-        with suppress(csv.Error):
-            if has_a_sentence_a_row(list(islice(csv.reader(lines, delimiter=delimiter), 20))):
-                return delimiter
-    return None
-
-
-def has_a_sentence_a_row(rows: Sequence[Sequence[str]]) -> bool:
-    """Tell whether a table has lists below its header, or has only words and their tags."""
-    if not rows or len(rows[0]) < 2:
-        return False
-    has_lists = any(_is_list(cell) or is_tag_list(cell) for row in rows[1:20] for cell in row)
-    return (has_lists and word_key(rows[0]) is not None) or _are_parallel(rows)
-
-
-def _are_parallel(rows: Sequence[Sequence[str]]) -> bool:
-    """Tell whether most rows have two cells, with several words in one and as many in the other."""
-    first = [row for row in rows[:20] if any(row) and not any(map(_is_list, row))]
-    sizes = [[len(cell.split()) for cell in row] for row in first]
-    return 2 * sum(len(size) == 2 and size[0] == size[1] > 2 for size in sizes) > len(sizes) > 1
-
-
-def csv_rows(path: str, text: str, delimiter: str) -> list[list[str]]:
-    try:
-        return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-    except csv.Error as error:
-        raise ValueError(f"{path} cannot be read as CSV ({error}); save it as JSON.") from None
-
-
-def table_records(path: str, rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
-    """Read a table whose cells may hold lists, as JSON, Python or NumPy prints them."""
-    are_parallel = _are_parallel(rows)
-    header, *body = rows if word_key(rows[0]) else [("tokens", "tags"), *rows]
-    records: list[dict[str, Any]] = []
-    for number, row in enumerate(filter(any, body), 1):
-        if len(row) > len(header):
-            raise ValueError(f"{path}, record {number}: it has more cells than the header.")
-        records.append(dict(zip_longest(header, row, fillvalue="")))
-    for key in set(header):
-        are_lists = all(record[key][:1] + record[key][-1:] in ("", "[]") for record in records)
-        for record in records if are_lists or are_parallel else ():
-            record[key] = _as_list(record[key]) if are_lists else record[key].split()
-    return records
-
-
-def _is_list(cell: str) -> bool:
-    return cell.startswith(('["', "['", "[{", "[[")) and isinstance(_as_list(cell), list)
-
-
-def _as_list(cell: str) -> Any:
-    """NumPy prints no commas, so Python would take its items for one string."""
-    with suppress(ValueError, SyntaxError):
-        if re.fullmatch(r"\[[\s,]*\]", _ITEM.sub("", cell)):
-            with suppress(ValueError):
-                return json.loads(cell)
-            return list(map(ast.literal_eval, _ITEM.findall(cell)))
-        return json.loads(cell)
-    return cell

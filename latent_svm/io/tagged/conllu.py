@@ -5,32 +5,19 @@ line in its errors, and takes a row that lacks columns without a word.
 """
 
 import re
-import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any, NamedTuple
 
-from latent_svm.io.conll import Sentence
-from latent_svm.io.conll_rows import (
-    ColumnFile,
-    Layout,
-    Rows,
-    as_sentences,
-    find_layout,
-    is_blank,
-    width_fault,
-)
-from latent_svm.io.headers import declared_names
-from latent_svm.io.lines import numbered_lines
-from latent_svm.io.spreadsheets import unquoted
+from latent_svm.io.tagged.column_file import ColumnFile, Fault, Rows, Sentence
+from latent_svm.io.tagged.headers import declared_names
+from latent_svm.io.tagged.layouts import Layout, find_layout, read_rows
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _FORM, _UPOS, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "UPOS", "HEAD", "DEPREL", "MISC"))
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
-_NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
+_NO_WORD = re.compile(r"#|\s*[0-9]+[-.][0-9]+(\s|$)")
 _SUFFIX = re.compile(r"(?i)\.conll-?u(\.gz|\.bz2|\.xz)?$")
 
 
@@ -75,107 +62,54 @@ def with_tree(sentence: Any, heads: list[Any], relations: list[str]) -> ParsedSe
     return ParsedSentence(list(sentence.words), list(sentence.tags), columns, heads, relations)
 
 
-def read_conllu(
-    path: str | PathLike[str], *, tag: int | str = "UPOS", encoding: str | None = None
-) -> list[ParsedSentence]:
-    """Read the sentences of a CoNLL-U file.
-
-    A sentence holds its syntactic words, without empty nodes. Its list ``words`` also remembers the
-    file's spacing and multiword tokens, from which a `Tagger` or a `Parser` learns to cut text.
-
-    Parameters
-    ----------
-    path : str or path
-        The file. It may be compressed by gzip, bzip2 or xz.
-    tag : str or int, default="UPOS"
-        The column of the tags: its name, such as ``"XPOS"``, or its index from 0.
-    encoding : str, optional
-        As for `read_conll`.
-
-    Returns
-    -------
-    list of sentences
-        Each has the lists ``words``, ``tags``, ``heads`` and ``relations``, and ``columns``, with a
-        list for each of the ten columns. A head is a word's number from 1, 0 for the root, or None
-        where the file has ``_``.
-
-    Raises
-    ------
-    ValueError
-        If a row lacks a column, its word is out of sequence, or its head is not in the sentence.
-        The message gives its line.
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> path = pathlib.Path(tempfile.mkdtemp(), "train.conllu")
-    >>> rows = ["1 Ada _ PROPN _ _ 2 nsubj _ _", "2 wrote _ VERB _ _ 0 root _ _"]
-    >>> _ = path.write_text("\\n".join(rows).replace(" ", "\\t"))
-    >>> (sentence,) = read_conllu(path)
-    >>> sentence.words, sentence.tags, sentence.heads, sentence.relations
-    (['Ada', 'wrote'], ['PROPN', 'VERB'], [2, 0], ['nsubj', 'root'])
-    """
-    file = parse_conllu(str(path), unquoted([line for _, line in numbered_lines(path, encoding)]))
-    file.check()
-    at = file.column(tag)
-    return [
-        ParsedSentence(
-            rows.columns[_FORM],
-            rows.columns[at],
-            rows.columns,
-            heads_of(file.path, rows),
-            rows.columns[_DEPREL],
-        )
-        for rows in file.sentences
-    ]
-
-
 def looks_like_conllu(path: str, lines: Sequence[str]) -> bool:
     """Go by the file's name, or by a first row of ten columns that has the first word's ID."""
     if declared_names(lines) not in ((), NAMES):  # CoNLL-U Plus
         return False
-    first = next((line for line in lines if not is_blank(line) and line[0] != "#"), "")
+    first = next((line for line in lines if line.strip() and line[0] != "#"), "")
     cells = first.strip().split("\t") if "\t" in first else first.split()
     has_the_form = len(cells) == len(NAMES) and re.fullmatch(r"1|1-[0-9]+|0\.1", cells[0])
     return bool(_SUFFIX.search(path) or has_the_form)
 
 
+def is_no_word(line: str) -> bool:
+    """Tell whether a line is a comment, a multiword token's range or an empty node."""
+    return _NO_WORD.match(line) is not None
+
+
 def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
     """Find the sentences and bad lines. Only the IDs are interpreted, and no gold is looked at."""
-    rows = [line for line in lines if not is_blank(line) and line[0] != "#"]
-    separator = find_layout(Counter(rows)).separator if rows else "\t"
-    layout = Layout(separator or "\t", len(NAMES))
-    numbers: list[int] = []
-    word_rows: list[list[str]] = []
-    ends = []
-    faults: list[tuple[int, str]] = []
-    expected = 1
-    for number, line in enumerate(lines, 1):
-        if is_blank(line):
-            expected = 1
-            ends.append(len(numbers))
+    layout = Layout(find_layout(lines[:2000]).separator or "\t", len(NAMES))
+    of_words = ((n, line) for n, line in enumerate(lines, 1) if not is_no_word(line))
+    rows, starts, faults = read_rows(of_words, layout, "CoNLL-U has")
+    sentences, bad_lines = [], {number for number, _ in faults}
+    for sentence in rows.split(starts):
+        if fault := _misnumbered(sentence):
+            faults += [] if fault[0] - 1 in bad_lines else [fault]
             continue
-        cells = layout.cells(line)
-        if line[0] == "#" or _NO_WORD.fullmatch(cells[0]):
-            continue
-        if len(cells) != layout.width:
-            fault = width_fault(len(cells), layout).replace("most have", "CoNLL-U has")
-            faults.append((number, fault))
-        elif cells[0] != str(expected):
-            cure = "put a blank line before it" if cells[0] == "1" else "number the words in order"
-            faults.append((number, f"the ID is {cells[0]!r:.20} where {expected} is due; {cure}."))
-        else:
-            numbers.append(number)
-            word_rows.append(list(map(sys.intern, cells)))  # most cells repeat
-        expected = int(cells[0]) + 1 if _is_number(cells[0]) else expected + 1
-    found = as_sentences(numbers, word_rows, ends)
-    for sentence in found:
         first = sentence.numbers[0] - 1
-        while first and not is_blank(lines[first - 1]):
+        while first and lines[first - 1].strip():
             first -= 1
         sentence.columns[_FORM] = words = _Words(sentence.columns[_FORM])
         words.lines, words.layout = lines[first : sentence.numbers[-1]], layout
-    return ColumnFile(path, "CoNLL-U", lines, layout, NAMES, None, _FORM, found, faults)
+        sentences.append(sentence)
+    return ColumnFile(
+        path, "CoNLL-U", NAMES, len(NAMES), sentences, sorted(faults), _FORM, lines=lines
+    )
+
+
+def _misnumbered(rows: Rows) -> Fault | None:
+    for due, (number, cell) in enumerate(zip(rows.numbers, rows.columns[0], strict=True), 1):
+        if cell != str(due):
+            cure = "put a blank line before it" if cell == "1" else "number the words in order"
+            return number, f"the ID is {cell!r:.20} where {due} is due; {cure}."
+    return None
+
+
+def with_heads(path: str, rows: Rows, tag: int) -> ParsedSentence:
+    """Make a sentence of these rows, with its tags from the column `tag`."""
+    cells = rows.columns
+    return ParsedSentence(cells[_FORM], cells[tag], cells, heads_of(path, rows), cells[_DEPREL])
 
 
 def tokens_of(words: Sequence[str]) -> list[Token] | None:

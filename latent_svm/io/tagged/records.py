@@ -3,24 +3,21 @@
 A record is a sentence with its lists of tokens and tags, a text with spans, or one token.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from latent_svm.io.character_spans import KEEPS, tagged_sentences
-from latent_svm.io.conll_rows import ColumnFile, Layout, Rows
-from latent_svm.io.headers import word_name
-from latent_svm.io.numbering import words_and_sentences
-from latent_svm.io.span_records import span_keys, text_key
-from latent_svm.io.tag_columns import TARGET_NAME
-from latent_svm.text.schemes import is_tag, standard
+from latent_svm.io.tagged.character_spans import KEEPS, tagged_sentences
+from latent_svm.io.tagged.clues import TARGET_NAME, is_tag_list, word_key
+from latent_svm.io.tagged.column_file import ColumnFile, Fault, Rows
+from latent_svm.io.tagged.numbering import words_and_sentences
+from latent_svm.io.tagged.span_records import Record, span_keys, text_key
 
-Record = dict[str, Any]
-_Table = tuple[tuple[str, ...], list[Rows], list[tuple[int, str]]]  # names, sentences and faults
+_Table = tuple[tuple[str, ...], list[Rows], list[Fault]]  # names, sentences and faults
 _ENOUGH = 200  # records, which show what the keys hold
 
 
 def parse_records(
-    path: str, format: str, records: Sequence[Any], expected_names: Collection[str], answers: bool
+    path: str, expected_names: Collection[str], answers: bool, format: str, records: Sequence[Any]
 ) -> ColumnFile:
     """Make columns of the records. Spans are looked at only if the `answers` are wanted."""
     for number, record in enumerate(records, 1):
@@ -40,7 +37,8 @@ def parse_records(
     elif not spans and _is_a_token_each(records):
         names, faults = tuple(first), []
         columns = [[_cell(record.get(name)) for record in records] for name in names]
-        word, sentences = words_and_sentences(names, [Rows([*range(1, len(records) + 1)], columns)])
+        rows = Rows(list(range(1, len(records) + 1)), columns)
+        word, sentences = words_and_sentences(names, rows, {0})
     elif text or not records:
         key = _one_of(path, spans, expected_names) if answers and spans else None
         keep = next((name for name in expected_names if name in KEEPS), None)
@@ -53,19 +51,7 @@ def parse_records(
             f"{path} has records with the keys {', '.join(first):.80}. In JSON or Parquet, give "
             'each sentence its lists "tokens" and "tags", or its "text" and "spans".'
         )
-    layout = Layout("\t", len(names))
-    return ColumnFile(path, format, [], layout, names, None, word, sentences, faults, "record")
-
-
-def word_key(keys: Collection[str]) -> str | None:
-    """Find which of a record's keys is a usual one for its words."""
-    return word_name(keys) or next((key for key in keys if key.casefold() == "sentence"), None)
-
-
-def is_tag_list(value: Any) -> bool:
-    """Tell whether a value is two or more tags of spans: in a list, or with spaces between."""
-    tags = value.split() if isinstance(value, str) else value
-    return isinstance(tags, list) and len(tags) > 1 and all(is_tag(standard(t)) for t in tags)
+    return ColumnFile(path, format, names, len(names), sentences, faults, word)
 
 
 def _with_lists(records: Sequence[Record]) -> Sequence[Record]:
@@ -104,7 +90,7 @@ def _is_a_token_each(records: Sequence[Record]) -> bool:
     return 2 * sum(isinstance(word, str) and " " not in word for word in words) > len(words) > 1
 
 
-def _from_lists(records: Sequence[Mapping[str, Any]], word: str) -> _Table:
+def _from_lists(records: Sequence[Record], word: str) -> _Table:
     """The columns are the words, and then each list that is as long as they are, or is of tags."""
 
     def is_column(key: str) -> bool:
