@@ -1,32 +1,51 @@
 """Reads a PDF page's lines. PDFium gives the characters, and their places correct its text."""
 
 import re
-from collections import Counter
+from bisect import bisect
 from collections.abc import Iterator
 from ctypes import c_double
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass
+from itertools import compress, pairwise
 from math import hypot
-from statistics import median, mode
+from statistics import mode
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qa_data.corpus.cut_words import CUT
 from qa_data.corpus.sections import tidy
 from qa_data.files.notation import superscript
 
-_ACCENTS = "`\xb4^\u02c6~\u02dc\xaf\u02d8\u02d9\xa8\u02da\u02dd\u02c7\xb8\u02db"
-_COMBINING = [chr(0x300 + k) for k in (0, 1, 2, 2, 3, 3, 4, 6, 7, 8, 10, 11, 12, 39, 40)]
+_Floats = NDArray[np.float64]
+
+# These distances are in ems, that is, in sizes of the type.
+SAME_ROW = 0.7  # baselines that are closer belong to one row
+_NEXT_LINE = 1.1  # a step down that is longer than any in text that runs sideways
+_RAISED = 0.15  # smaller type that starts this much higher is a power or a footnote's mark
+_OVERLAP = 0.3  # letters of one word overlap by less
+_NO_SPACE = 0.06  # a narrower gap cannot be seen
+_SPACE = 0.15  # a gap that is this much wider than a neighbour parts two words
+_THIN_SPACE = 0.21  # a narrower space may only spread the letters of a word
+_GUTTER, _WIDEST_SPACE = 0.7, 3  # a gap between these may part columns, or justify a line
+
+_ACCENTS = dict(
+    zip(
+        "`\xb4^\u02c6~\u02dc\xaf\u02d8\u02d9\xa8\u02da\u02dd\u02c7\xb8\u02db",
+        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
 _LIGATURES = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0x1B))  # in TeX's bitmap fonts
-_LAST_HYPHEN = re.compile(r"(?<=\w)(?:[-\u2010\xad]$|\x02)")  # PDFium may write it as \x02
-_UP = "\ufdd0"  # marks where raised text starts
-_RAISED_NUMBER = re.compile(rf"([^{_UP}]{{0,4}}){_UP}([-\u2212]?\d+(?:,\d+)*)?")
+_LAST_HYPHEN = re.compile(r"[-\u2010\xad]$(?<=\w.)|\x02(?<=\w.)")  # PDFium may write it as \x02
+_UP, _THIN = "\ufdd0", "\u2009"  # these mark the start of raised text, and a thin space
+_RAISED_TEXT = re.compile(rf"{_UP}([-\u2212]?(?:\d+(?:,\d+)*|[a-z]\b))?")
+_SPREAD_WORD = re.compile(rf"\b[^\W\d](?:{_THIN}[^\W\d]\b){{3,}}")
 
 
 @dataclass(frozen=True)
 class Line:
-    """A line of one column, with tabs for wide gaps. The page's height is the unit of length."""
+    """A line of text, or a piece of one between wide gaps. Lengths are in points."""
 
     text: str
     page: int
@@ -34,106 +53,148 @@ class Line:
     right: float
     base: float  # above the foot of the page
     size: float  # of its type
+    page_height: float
 
 
-def lines_of(page: Any, number: int) -> list[Line]:
-    """Return a page's lines as they were drawn, unless that goes to and fro between columns."""
-    lines = list(_lines(*_characters(page), number))
-    gutters = Counter(round(b.left - 0.003, 3) for a, b in pairwise(lines) if a.right < b.left)
-    for gutter in sorted(x for x, count in gutters.items() if count > 1):
-        lines = list(_by_column(lines, gutter))
-    rows = lines[:1]
-    for last, line in pairwise(lines):  # what is still side by side is one line
-        if abs(line.base - last.base) < 0.7 * last.size:
-            row, gap = rows.pop(), "\t" if line.left - last.right > 1.1 * last.size else " "
-            line = replace(line, text=row.text + gap + line.text, left=row.left)
-        rows.append(line)
-    return rows
+@dataclass(frozen=True)
+class _Glyphs:
+    """The characters that a page shows, in PDFium's order. Each field has an entry for each."""
+
+    chars: list[str]
+    follows_space: NDArray[np.bool_]  # in PDFium's text
+    left: _Floats
+    right: _Floats
+    base: _Floats
+    size: _Floats
 
 
-def _characters(page: Any) -> tuple[list[str], Any]:
-    """Return the characters, and for each a row of its left, right, baseline and size."""
+def pieces_of(page: Any, number: int) -> Iterator[Line]:
+    """Yield a page's text as it was drawn, in pieces that end with their line or at a wide gap."""
+    layer = _upright_layer(page)
+    glyphs = _with_accents_placed(_glyphs(page, layer))
+    if not glyphs.chars:
+        return
+    joints, starts = _joints(glyphs)
+    marked = [char + joint for char, joint in zip(glyphs.chars, [*joints, ""], strict=True)]
+    height = page.get_height()
+    for start, end in pairwise([0, *starts, len(marked)]):
+        if text := _written("".join(marked[start:end])):
+            by_size = glyphs.size[start:end].argsort()
+            usual = start + by_size[len(by_size) * 3 // 4]  # neither a large bracket nor raised
+            left, right = float(glyphs.left[start]), float(glyphs.right[end - 1])
+            base, size = float(glyphs.base[usual]), max(float(glyphs.size[usual]), 0.1)
+            yield Line(text, number, left, right, base, size, height)
+
+
+def _upright_layer(page: Any) -> Any:
+    """Turn the page so that most of its text is upright, which PDFium's order of text needs."""
     from pypdfium2 import raw
 
     layer = page.get_textpage()
-    angles = [raw.FPDFText_GetCharAngle(layer, k) for k in range(0, layer.count_chars(), 11)]
-    turns = mode([round(-2 * angle / np.pi) % 4 for angle in angles] or [0])
-    if 90 * turns != page.get_rotation():  # PDFium's order is right only for upright text
-        page.set_rotation(90 * turns)
-        layer = page.get_textpage()
+    angles = [raw.FPDFText_GetCharAngle(layer.raw, k) for k in range(0, layer.count_chars(), 11)]
+    rotation = mode([round(-2 * angle / np.pi) % 4 * 90 for angle in angles] or [0])
+    if rotation == page.get_rotation():
+        return layer
+    page.set_rotation(rotation)
+    return page.get_textpage()
+
+
+def _glyphs(page: Any, layer: Any) -> _Glyphs:
+    """Ask PDFium for each character and its place, and measure that on the page as it is shown."""
+    from pypdfium2 import raw
+
     handle, x, y, box, matrix = layer.raw, c_double(), c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
-    chars = [chr(raw.FPDFText_GetUnicode(handle, k)) for k in range(layer.count_chars())]
-    points, base = list[float](), None
-    for k in range(len(chars)):
+    text = layer.get_text_range()
+    if len(text) != layer.count_chars():  # that quick way has left some characters out
+        text = [chr(raw.FPDFText_GetUnicode(handle, k)) for k in range(layer.count_chars())]
+    inked = [k for k, char in enumerate(text) if char not in " \t\r\n\xa0\0"]
+    measures, span = list[float](), None
+    for k in inked:
         raw.FPDFText_GetCharOrigin(handle, k, x, y)
         raw.FPDFText_GetLooseCharBox(handle, k, box)
-        if y.value != base or chars[k - 1] in " \n":  # once a word, to save time
+        if span != (box.bottom, box.top):  # otherwise the size is as before, which saves time
+            span = box.bottom, box.top
             raw.FPDFText_GetMatrix(handle, k, matrix)
-            base, size = y.value, raw.FPDFText_GetFontSize(handle, k) * hypot(matrix.c, matrix.d)
-        points += x.value, base, box.left, box.bottom, box.right, box.top, size, 0
-    turn = (-1j) ** turns  # points become complex numbers, which this turns upright
-    origin, a, b, sizes = (np.array(points).view(complex) * turn).reshape(-1, 4).T
-    foot, head = sorted((np.array(page.get_bbox(), float).view(complex) * turn).imag)
-    sizes = np.maximum(abs(sizes), 0.7 * abs(a.imag - b.imag))  # bitmap fonts may state no size
-    boxes = [origin.real, np.maximum(a.real, b.real), origin.imag - foot, sizes]
-    return chars, np.transpose(boxes) / max(head - foot, 1)
+            size = abs(raw.FPDFText_GetFontSize(handle, k)) * hypot(matrix.c, matrix.d)
+        measures += x.value, y.value, box.left, box.bottom, box.right, box.top, size
+    table, rotation = np.fromiter(measures, float).reshape(-1, 7).T, page.get_rotation()
+    (left, *sides), (base, *ends) = _turned(table[0:6:2], table[1:6:2], rotation)
+    stated, height = table[6], np.ptp(ends, axis=0)
+    corners = np.array(page.get_bbox())
+    page_foot = _turned(corners[::2], corners[1::2], rotation)[1].min()
+    return _Glyphs(
+        chars=[text[k] for k in inked],
+        follows_space=np.diff(inked, prepend=0) > 1,
+        left=left,
+        right=np.max(sides, axis=0),
+        base=base - page_foot,
+        size=np.where(stated > height / 5, stated, 0.7 * height),  # bitmap fonts may state none
+    )
 
 
-def _place_accents(chars: list[str], boxes: Any) -> None:
+def _turned(x: _Floats, y: _Floats, degrees: int) -> tuple[_Floats, _Floats]:
+    """Turn points clockwise, by a multiple of 90 degrees."""
+    for _ in range(degrees // 90):
+        x, y = y, -x
+    return x, y
+
+
+def _with_accents_placed(glyphs: _Glyphs) -> _Glyphs:
     """Move each accent that was drawn apart onto the letter that it stands over."""
-    left, right, base, size = boxes.T
-    for k in (k for k, char in enumerate(chars) if char in _ACCENTS):
-        middle, mark = (left[k] + right[k]) / 2, _COMBINING[_ACCENTS.index(chars[k])]
-        is_under = (left < middle) & (middle < right) & (abs(base - base[k]) < size / 2)
-        for letter in [n for n in np.flatnonzero(is_under) if chars[n].upper().isupper()][:1]:
-            chars[letter], chars[k] = chars[letter].replace("\u0131", "i") + mark, " "
+    if _ACCENTS.keys().isdisjoint(glyphs.chars) or not any(map(_is_letter, glyphs.chars)):
+        return glyphs
+    chars, left, right, base = list(glyphs.chars), glyphs.left, glyphs.right, glyphs.base
+    levels, lefts = base.round().tolist(), left.tolist()
+    letters = sorted((levels[k], lefts[k], k) for k, c in enumerate(chars) if _is_letter(c))
+    follows_space, stays = glyphs.follows_space.copy(), np.ones(len(chars), bool)
+    for k in (k for k, char in enumerate(glyphs.chars) if char in _ACCENTS):
+        middle, reach = float(left[k] + right[k]) / 2, int(min(glyphs.size[k] / 2, 50))
+        for step in sorted(range(-reach, reach + 1), key=abs):
+            level, start, letter = letters[bisect(letters, (levels[k] + step, middle)) - 1]
+            if level == levels[k] + step and start < middle < right[letter]:
+                chars[letter] = chars[letter].replace("\u0131", "i") + _ACCENTS[chars[k]]
+                stays[k], follows_space[k + 1 : k + 2] = False, True
+                break
+    places = left[stays], right[stays], base[stays], glyphs.size[stays]
+    return _Glyphs(list(compress(chars, stays)), follows_space[stays], *places)
 
 
-def _lines(chars: list[str], boxes: Any, page: int) -> Iterator[Line]:
-    """Join the characters into lines, which end at wide gaps too. Gaps are in sizes of type."""
-    _place_accents(chars, boxes)
-    inked = [k for k, char in enumerate(chars) if char not in " \t\r\n\xa0\0"]
-    if not inked:
-        return
-    left, right, base, size = boxes[inked].T
-    unit = np.maximum(size[1:], size[:-1]).clip(np.median(size) + 1e-6)
-    gap, rise = (left[1:] - right[:-1]) / unit, np.diff(base) / unit
+def _is_letter(char: str) -> bool:
+    return char.upper().isupper()  # unlike isalpha, which takes some accents for letters
+
+
+def _joints(glyphs: _Glyphs) -> tuple[list[str], list[int]]:
+    """Return what stands between each character and the next, and where new pieces start."""
+    before, after, is_spaced = glyphs.size[:-1], glyphs.size[1:], glyphs.follows_space[1:]
+    em = np.maximum(before, after).clip(np.median(glyphs.size) + 1e-6)
+    gap, rise = (glyphs.left[1:] - glyphs.right[:-1]) / em, np.diff(glyphs.base) / em
+
     # PDFium puts spaces that have no width beside accents and ligatures, and misses some others.
-    has_space = np.diff(inked) > 1
-    space = np.median(gap[has_space]) if has_space.any() else 0
-    has_space &= (gap < -space) | (gap >= 0.2 * space) | (abs(rise) > 0.1)
-    has_space |= gap > 0.15 + np.minimum(abs(np.roll(gap, 1)), abs(np.roll(gap, -1)))
-    is_raised = (rise > 0.15) & (size[1:] < 0.9 * size[:-1]) & (abs(gap) < 0.2)
-    joints = np.select([is_raised, has_space], [_UP, " "], "").tolist()
-    pieces = [chars[k] + joint for k, joint in zip(inked, [*joints, ""], strict=True)]
-    ends = np.flatnonzero((gap > 0.7) | (gap < -3) | (has_space & (abs(rise) > 0.7))) + 1
-    for a, b in pairwise([0, *ends, len(inked)]):
-        if text := _written("".join(pieces[a:b])):
-            usual = a + np.argsort(size[a:b])[(b - a) * 3 // 4]  # no bracket, and not raised
-            yield Line(text, page, left[a], right[b - 1], base[usual], size[usual])
+    runs_sideways = (abs(rise) > _RAISED) & np.isclose(before, after)
+    is_space = is_spaced & ((gap > _NO_SPACE) | (gap < -_OVERLAP) | runs_sideways)
+    widths = np.concatenate([[np.inf], abs(gap), [np.inf]])
+    is_space |= gap > _SPACE + np.minimum(widths[:-2], widths[2:])
+    is_raised = (rise > _RAISED) & (after < 0.9 * before) & (abs(gap) < _THIN_SPACE)
+    joints = np.select([is_raised, ~is_space, gap < _THIN_SPACE], [_UP, "", _THIN], " ")
+
+    spaces = np.flatnonzero(is_space)
+    is_even = abs(np.diff(gap[spaces])) < 0.02  # as the spaces of a justified line are
+    is_gutter = gap > _GUTTER
+    is_gutter[spaces[:-1][is_even]] = is_gutter[spaces[1:][is_even]] = False
+    is_new_line = (is_spaced & (abs(rise) > SAME_ROW)) | (rise < -_NEXT_LINE)
+    starts = np.flatnonzero(is_gutter | is_new_line | (abs(gap) > _WIDEST_SPACE)) + 1
+    return joints.tolist(), starts.tolist()
 
 
 def _written(marked: str) -> str:
-    """Write out a line's raised numbers and ligatures, and mark a hyphen at its end."""
+    """Write out a piece's raised text, spread words and ligatures, and mark a hyphen at its end."""
     text = marked.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogates
-    text = _RAISED_NUMBER.sub(lambda up: up[1] + superscript(up[1], up[2] or ""), text)
+    text = _RAISED_TEXT.sub(_as_superscript, text)
+    if _THIN in text:
+        text = _SPREAD_WORD.sub(lambda word: word[0].replace(_THIN, ""), text)
     return tidy(_LAST_HYPHEN.sub(CUT, text.translate(_LIGATURES).rstrip()))
 
 
-def _by_column(lines: list[Line], gutter: float) -> Iterator[Line]:
-    """Part two columns of prose whose lines were drawn in turns. A table stays in its rows."""
-    for _, group in groupby(lines, lambda line: line.left < gutter < line.right):
-        block = list(group)
-        left = [line for line in block if line.left < gutter]
-        right = [line for line in block if line.left >= gutter]
-        turns = sum((a.left < gutter) != (b.left < gutter) for a, b in pairwise(block))
-        take_turns = turns > max(2, 1.2 * min(len(left), len(right)))
-        yield from left + right if take_turns and _is_prose(left) and _is_prose(right) else block
-
-
-def _is_prose(column: list[Line]) -> bool:
-    """Tell whether the lines are long and hold sentences, which often run on to the next line."""
-    texts = [line.text for line in column]
-    run_on = sum(b[0].isalpha() and not b[0].isupper() and a[-1] != "." for a, b in pairwise(texts))
-    has_stop = any(re.search(r"\w\w[.!?](?: |$)|\u3002", text) for text in texts)
-    return has_stop and median(map(len, texts)) >= 12 and run_on >= len(texts) / 4
+def _as_superscript(raised: re.Match[str]) -> str:
+    before = raised.string[max(raised.start() - 4, 0) : raised.start()]
+    return superscript(before, raised[1] or "")

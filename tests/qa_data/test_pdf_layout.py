@@ -82,15 +82,16 @@ def test_cases(name, sentence, pages):
 
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("by_row", [True, False])
-@pytest.mark.parametrize("stagger", [0, 5])
+@pytest.mark.parametrize("stagger", [0, 3, 5])
 def test_columns_between_wide_lines(read, count, by_row, stagger):
     last = "These stories were gathered over three summers, and none of them has been shortened."
     page = [(60, 110, TITLE), *columns(STORIES[:count], by_row, stagger=stagger), (60, 225, last)]
     assert read(page) == [" ".join([TITLE, *STORIES[:count], last])]
 
 
-def test_two_bands_of_columns(read):
-    page = [*columns(STORIES[:2], False), *columns(STORIES[:0:-1], False, top=260)]
+@pytest.mark.parametrize("by_row", [True, False])
+def test_two_bands_of_columns(read, by_row):
+    page = [*columns(STORIES[:2], by_row), *columns(STORIES[:0:-1], by_row, top=260)]
     assert read(page) == [" ".join([*STORIES[:2], *STORIES[:0:-1]])]
 
 
@@ -109,6 +110,7 @@ def test_turned_pages(read, turn, shown):
         [("Metal", "Melts at"), ("iron", "1538"), ("copper", "1085"), ("tin", "232")],
         [(f"the {k} of the river", f"is home to the {k} eel") for k in ("top", "bed", "end")],
         [(f"The {k} is wet.", f"Keep the {k} covered.") for k in ("hay", "straw", "barley")],
+        [(f"approx. {k} kg of hay", f"sold in St. Ives at {k} pence") for k in (2, 5, 9)],
         [("Tarn", "a small lake in the hills, which"), ("Fell", "a bare hill. Sheep graze it.")],
     ],
 )
@@ -249,3 +251,109 @@ def test_spaces_as_ghostscript_draws_them_and_tex_ligatures(tmp_path, drawn, exp
     pdf._out(f"BT 60 600 Td {drawn} ET")
     pdf.output(tmp_path / "a.pdf")
     assert texts(tmp_path / "a.pdf") == [f"Title {expected}"]
+
+
+@pytest.mark.parametrize("by_row", [True, False])
+def test_justified_columns(read, by_row):
+    pdf, page = FPDF(unit="pt"), []
+    pdf.set_font("times", size=10)
+    for x, y, line in columns(STORIES, by_row, pitch=175):
+        words = line.split()
+        slack = 160 - sum(map(pdf.get_string_width, words))
+        for word in words:
+            page.append((x, y, word))
+            x += pdf.get_string_width(word) + (slack / (len(words) - 1) if len(words) > 3 else 3)
+    assert read(page) == [" ".join(STORIES)]
+
+
+def test_a_short_column_between_long_ones(read):
+    stories = [STORIES[0], "The bell is rung at dusk, and then the gates are shut.", STORIES[1]]
+    assert read(columns(stories, True)) == [" ".join(stories)]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize(
+    ("line", "top", "gap", "size"),
+    [
+        ("Uses", 40, 12, 10),
+        ("Uses", 40, 24, 10),
+        ("Safety notes", 75, 24, 10),
+        ("Safety notes", 75, 32, 12),
+        ("Step {}", 40, 12, 10),
+        ("191{}", 75, 24, 14),
+        ("It is poisonous to sheep.", 40, 36, 10),
+    ],
+)
+def test_a_line_that_opens_every_page_stays(read, count, line, top, gap, size):
+    pages = [
+        [(60, top, line.format(k + 1), size), *lines(story, top=top + gap)]
+        for k, story in enumerate(STORIES[:count])
+    ]
+    assert read(*pages) == [" ".join(cell[2] for cell in page) for page in pages]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        [(60, 720 + 20 * k, "It is poisonous to sheep.") for k in range(3)],
+        [
+            (60, 740, f"{k + 1}          {name} was named in the rolls.", 8)
+            for k, name in enumerate(PLANTS[:3])
+        ],
+    ],
+)
+def test_a_sentence_at_other_heights_or_a_numbered_footnote_stays(read, last):
+    pages = [[*lines(story), cell] for story, cell in zip(STORIES, last, strict=True)]
+    assert read(*pages) == [" ".join(" ".join(cell[2] for cell in page).split()) for page in pages]
+
+
+def test_a_heading_and_a_footnote_that_have_their_pages_number_stay(read):
+    pages = [[*lines(story), (300, 770, f"{k + 1}")] for k, story in enumerate(STORIES)]
+    pages[0] = [(60, 90, "1"), (90, 90, "The ferry"), *pages[0]]
+    pages[1] += [(60, 740, "2", 8), (90, 740, "Parish rolls", 8)]
+    assert read(*pages) == [f"1 The ferry {STORIES[0]}", f"{STORIES[1]} 2 Parish rolls", STORIES[2]]
+
+
+@pytest.mark.parametrize("form", ["{}", "Preface {}", "- {} -"])
+@pytest.mark.parametrize("numbers", [("ix", "x", "xi"), ("IV", "V", "VI"), (99, 100, 101)])
+def test_page_numbers_go_whatever_they_start_from(read, form, numbers):
+    pages = [[*lines(s), (300, 770, form.format(n))] for s, n in zip(STORIES, numbers, strict=True)]
+    assert read(*pages) == STORIES
+
+
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        (["He met his mother-in-", "law."], "He met his mother-in-law."),
+        (
+            ["It was a case of inter-", "nation-", "alisation."],
+            "It was a case of internationalisation.",
+        ),
+        (
+            ["They sold it to a band of Anglo-", "Saxon buyers."],
+            "They sold it to a band of Anglo-Saxon buyers.",
+        ),
+        (list("1234"), "1 2 3 4"),
+    ],
+)
+def test_what_is_joined_from_line_to_line(read, drawn, expected):
+    assert read([(60, 200 + 12 * k, line) for k, line in enumerate(drawn)]) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        ("2 Tc (ANNUAL REPORT) Tj", "ANNUAL REPORT"),
+        ("[(N) -200 (E) -200 (W) -200 (S) -450 (today)] TJ", "NEWS today"),
+        ("[(a) -250 (b) -250 (c) -250 (d)] TJ", "a b c d"),
+        ("(It has 2) Tj /F1 7 Tf 4 Ts (n) Tj /F1 10 Tf 0 Ts (.) Tj", "It has 2^n."),
+    ],
+)
+def test_spread_letters_and_raised_ones(tmp_path, drawn, expected):
+    pdf = FPDF(unit="pt")
+    pdf.add_page()
+    pdf.set_font("times", size=10)
+    pdf.text(60, 400, "End.")
+    pdf._out(f"BT 60 600 Td {drawn} ET")
+    pdf.output(tmp_path / "a.pdf")
+    assert texts(tmp_path / "a.pdf")[0].replace("End.", "").strip() == expected
