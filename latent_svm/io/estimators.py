@@ -18,6 +18,8 @@ from latent_svm.solver.starts import Start
 from latent_svm.solver.warm_start import WarmStart
 
 _BY_NAME = {kind.__name__: kind for kind in BUILT_IN}
+# A model that was stored before it had these parameters has no intercept, and -100 is a class.
+_IF_UNNAMED = {"fit_intercept": False, "missing": None}
 
 
 def save_estimator(svm: Any, folder: Path, warm: WarmStart | None) -> None:
@@ -84,8 +86,9 @@ class _OtherModel(ValueError):
 def _assembled(estimator: type, stored: Mapping[str, Any], folder: Path, model: Any) -> Any:
     try:
         name, state = stored["kind"]["name"], stored["model"]
-        if stored["kind"]["built_in"] and "fit_intercept" in signature(_BY_NAME[name]).parameters:
-            state = {"fit_intercept": False} | state  # a state that names no intercept has none
+        if stored["kind"]["built_in"]:
+            known = signature(_BY_NAME[name]).parameters
+            state = {key: value for key, value in _IF_UNNAMED.items() if key in known} | state
         if model is None and stored["kind"]["built_in"]:
             model = _BY_NAME[name](**{k: v for k, v in state.items() if not k.endswith("_")})
         if type(model).__name__ != name:

@@ -107,3 +107,10 @@ def test_every_kind_is_stored():
         *ENCODERS,
         "tfidf",
     }
+
+
+def test_a_chain_of_the_first_release_takes_no_label_for_missing():
+    svm = LatentSSVM.load(Path(__file__).parent / "format1/estimators/Chain")
+    x = np.zeros((2, svm.model_.n_features_))
+    [[first, _]] = svm.predict([x])
+    assert svm.score([x], [[first, -100]]) == 0.5
