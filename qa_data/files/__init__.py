@@ -1,6 +1,6 @@
 """Text, archives, JSON Lines and workbooks, and writing that loses nothing."""
 
-from qa_data.errors import at_line
+from qa_data.errors import EncodingError, at_line
 from qa_data.files.opening import (
     File,
     Unpacked,
@@ -30,6 +30,7 @@ from qa_data.files.text import (
 )
 
 __all__ = [
+    "EncodingError",
     "File",
     "Unpacked",
     "at_line",

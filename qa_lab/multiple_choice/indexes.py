@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_data import InputError
-from qa_data.files import files_under, reading
+from qa_data.files import EncodingError, files_under, reading
 from qa_data.runtime import cache_folder, digest
 from qa_lab.reports import indexing_lines
 from retrieval import Index, build_index
@@ -32,7 +32,14 @@ def index_of(corpus: Sequence[str], folder: Path | None, n_jobs: int) -> Index |
                 warnings.warn(failure, stacklevel=2)
             return index
         shutil.rmtree(folder, ignore_errors=True)  # if it is there, it is damaged
-    for line in indexing_lines(build_index(corpus, folder)):
+    try:
+        report = build_index(corpus, folder)
+    except EncodingError as error:
+        raise InputError(
+            f"{error} Only lsvm index takes the encoding of a corpus; run that, and name its "
+            "folder with --index."
+        ) from None
+    for line in indexing_lines(report):
         _log.info(line)
     return Index(folder, n_jobs)
 
