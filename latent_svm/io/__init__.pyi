@@ -30,10 +30,10 @@ from .tagged.cells import words_in as words_in
 from .tagged.clues import word_name as word_name
 from .tagged.column_file import ColumnFile as ColumnFile
 from .tagged.column_file import Rows as Rows
+from .tagged.column_file import rewritten as rewritten
 from .tagged.conllu import heads_of as heads_of
 from .tagged.readers import read_columns as read_columns
 from .tagged.readers import read_conll, read_conllu, read_tagged
-from .tagged.rewriting import rewritten as rewritten
 from .tagged.tag_columns import span_columns as span_columns
 from .tagged.tag_columns import tag_column as tag_column
 from .writing import DestinationError as DestinationError

@@ -8,6 +8,7 @@ Tags may also be spelled `B_PER`, `PER-B` or `PER_B`. The name of their scheme t
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any
@@ -17,6 +18,7 @@ import numpy as np
 from latent_svm.kernels.arrays import Array, Mask
 
 Span = tuple[int, int, str]  # start, end (which is left out) and type
+Tags = Sequence[Sequence[Any]]  # for each sentence
 
 # The letters for a span's first, inner and last positions, and for a span of one.
 SCHEMES = {"BIO": "BIIB", "IOB1": "IIII", "BIOES": "BIES", "BILOU": "BILU", "BMES": "BMES"}
@@ -73,6 +75,22 @@ def marks_typed_spans(tags: Iterable[str]) -> bool:
     """Tell whether these are all tags of spans, and some have a type, as `B-PER` has."""
     distinct = set(tags)
     return spelling_of(distinct) is not None and any(len(tag) > 1 for tag in distinct)
+
+
+def with_prefixes(gold: Tags, predicted: Tags) -> tuple[Tags, Tags]:
+    """Write IO tags such as `PER` as `I-PER`, so that each run of one type is a span.
+
+    Labels are such tags only if O is the commonest, as it is in no set of parts of speech. Any
+    others are given back as they are.
+    """
+    counts = Counter(tag for tags in (*gold, *predicted) for tag in tags if tag is not None)
+    types = counts.keys() - {"O"}
+    is_outside_commonest = all(counts[kind] < counts["O"] for kind in types)
+    if not is_outside_commonest or any(is_tag(standard(kind)) for kind in types - {"I"}):
+        return gold, predicted
+    written = {kind: f"I-{kind}" for kind in types}
+    gold, predicted = ([[written.get(t, t) for t in tags] for tags in y] for y in (gold, predicted))
+    return gold, predicted
 
 
 def spelled(scheme: str, spelling: str) -> str:

@@ -107,6 +107,8 @@ LIKE_CONLL = {
     "sentence numbers alone": written("{k}\t{w}\t{tag}", below=""),
     "token numbers alone": written("{t} {w} {tag}", below=""),
     "WebAnno's numbers": written("{k}-{t}\t{n}0-{n}5\t{w}\t{tag}"),
+    "tags first": written("{tag}\t{w}"),
+    "times": written("{t}.{k}5\t{w}\t{tag}").replace("1.15", "1"),
     "quoted": by_csv(PLAIN, delimiter="\t"),
     "all quoted": by_csv(PLAIN, delimiter=" ", quoting=csv.QUOTE_ALL),
     "MultiCoNER": written("{w} _ _ {tag}", "# id {k}a\tdomain=en\n"),
@@ -120,7 +122,6 @@ OTHERS = {
     "Universal NER": written("{t}\t{w}\t{tag}\t-\t-", "# text = Ada -\n"),
     "confidences": written("{w}\t{tag}\t0.{n}"),
     "named columns": "label\ttoken\tlemma\n" + written("{tag}\t{w}\t{w}"),
-    "tags first": written("{tag}\t{w}"),
     "numbers, tags and words": written("{t}\t{tag}\t{w}"),
     "WikiANN": written("en:{w}\t{tag}"),
     "a dash for O": written("{t}\t{w}\t{tag}\t0.5").replace("\tO\t", "\t-\t"),
@@ -129,6 +130,7 @@ OTHERS = {
     "a title with a comma": "Names, second pass,\n" + by_csv(TABLE),
     "pandas' JSON": pd.DataFrame(TWO, columns=["tokens", "tags"]).to_json(),
     "a text and a list": json.dumps([{"sentence": " ".join(w), "Tag": t} for w, t in TWO]),
+    "lists alone": "\n".join(f"{w}\t{t}" for w, t in TWO),
     "spaced lists alone": "\n".join("\t".join(map(" ".join, s)) for s in TWO),
     "chunks first": written("{w} {pos} B-NP {tag}"),
     "CSV": by_csv(TABLE),
@@ -179,6 +181,23 @@ def test_a_first_row_in_doubt_is_settled_by_naming_the_tags(read):
 
 def test_a_hashtag_may_have_a_label_of_its_own(read):
     assert read("#sea ht\nis verb\n") == [(["#sea", "is"], ["ht", "verb"])]
+
+
+@pytest.mark.parametrize("reader", [read_tagged, read_conll])
+def test_a_line_that_may_be_a_comment_or_the_word_hash(reader, read):
+    text = "it pron\nran verb\n\n# sym\n5 num\n"
+    with pytest.raises(ValueError, match=r"line 4: if this is a comment.*--column tag=2"):
+        read(text, reader=reader)
+    assert read(text, reader=reader, tag=1)[1] == (["#", "5"], ["sym", "num"])
+    assert read(text.replace("sym", "s2"), reader=reader)[1] == (["5"], ["num"])
+    assert read("word ner\n# first\nAda B-PER\n", reader=reader) == [(["Ada"], ["B-PER"])]
+
+
+def test_io_tags_are_found_as_tags_of_spans_are(read):
+    expected = [(["Ada", "ran", "off"], ["person", "O", "O"])]
+    assert read("person\tAda\nO\tran\nO\toff\n") == expected
+    assert read("Ada person kim\nran O kim\noff O kim\n") == expected
+    assert read("O DET\nmar NOUN\n") == [(["O", "mar"], ["DET", "NOUN"])]
 
 
 def test_lemmas_are_not_learned(read):
@@ -243,6 +262,7 @@ SHORT = [{"start": a, "end": b, "text": held, "labels": [kind]} for a, b, kind, 
         {"id": 1, "text": TEXT, "label": SPANS, "Comments": []},
         {"text": TEXT, "entities": OFFSETS, "relations": []},
         {"text": TEXT, "label": [[0, 10, "PER"], [14, 23, "Place Name"], SPANS[0]]},
+        {"text": TEXT, "label": [[0, 9, "PER", "Q12345678"], QUOTED[1]]},
         [task(QUOTED, QUOTED[::-1])],
         [{"text": TEXT, "label": SHORT, "annotator": 1}],
         by_csv(f"text\tlabel\n{TEXT}\t{json.dumps(SHORT)}"),
@@ -321,6 +341,13 @@ def test_no_span_is_lost_or_shifted(text, data):
         ({"text": TEXT, "label": [[0, 8, "X"], [15, 22, "X"]]}, "add 1 to each end"),
         ({"text": TEXT, "label": SPANS, "other": SPANS}, "--column tag=label"),
         ([task([[1, 10, "PER", "Ada Byron"]])], "and not 'Ada Byron'"),
+        ({"text": TEXT, "label": [[0, 2, "PER"]]}, "may count tokens.*--column tag=label"),
+        ([{"text": t, "label": SPANS[1:]} for t in (TEXT, "  " + TEXT)], "record 2: most"),
+        ({"text": TEXT, "label": [[25, 28, "PER", "Ada"]]}, "holds 'She'.*and not 'Ada'"),
+        ({"text": TEXT, "ents": [{"start": 25, "end": 28, "tag": "X", "word": "Ada"}]}, "'She'"),
+        ({"text": TEXT, "label": [[1, 9, "X"], [16, 23, "X"]]}, "take 1 from each start"),
+        ("1 - O\n", "--column word=2 --column tag=3"),
+        ("O -\n", "--column word=2 --column tag=1"),
         ([task(QUOTED, QUOTED[:1])], "its annotations differ"),
     ],
 )

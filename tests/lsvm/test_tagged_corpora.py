@@ -119,3 +119,12 @@ def test_prodigys_records_are_not_taken_for_quiz_bowl(lsvm, tmp_path):
     assert lsvm("check", path)["files"][0]["format"] == "quiz bowl"
     path.write_text(json.dumps(record | {"spans": [{"start": 0, "end": 10, "label": "ORG"}]}))
     assert lsvm("check", path)["task"] == "tagging"
+
+
+@pytest.mark.parametrize(("outside", "spans"), [("O", 2), ("V", None)])
+def test_io_tags_are_scored_as_entities(outside, spans, trained, lsvm, tmp_path):
+    """With V outside the names, the O that is left is a part of speech."""
+    rows = "Ada person-actor,Byron person-actor,ran _,to _,see _,it O,,Oslo location-GPE,slept _"
+    (path := tmp_path / "a.txt").write_text(rows.replace(",", "\n").replace("_", outside))
+    scores = lsvm("eval", trained(path), "--data", path)
+    assert (scores["accuracy"], scores.get("spans"), scores.get("f1")) == (1, spans, spans and 1)

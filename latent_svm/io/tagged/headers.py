@@ -106,12 +106,13 @@ def _by_what_is_below(number: int, cells: list[str], columns: list[list[str]]) -
     is_numbered = len(cells) > 2 and len(labels) > 2 and all(map(str.isdecimal, columns[0]))
     if is_numbered and not cells[0][:1].isdecimal():
         return Top(number, header=number)
-    has_prefixes = bool(layers) and all(map(is_span_tag, set(labels) - {"", "-", "_"}))
-    if has_prefixes and (LAYER_NAME.fullmatch(name) or not _may_be_mistyped(name, labels)):
+    spans = set(labels) - {"", "-", "_"}
+    has_prefixes = bool(layers) and all(map(is_span_tag, spans)) and spans != {"O"}
+    is_usual = LAYER_NAME.fullmatch(name) and (has_prefixes or name != "NE")  # a German tag
+    if has_prefixes and (is_usual or not _may_be_mistyped(name, labels)):
         return Top(number, header=number)
-    is_odd = len(labels) > _FEW and all(label == label.upper() for label in labels)
-    is_a_name = LAYER_NAME.fullmatch(name) and name != "NE"  # a part of speech in German
-    if has_prefixes or is_a_name or (is_odd and name != name.upper()):
+    are_capitals = len(labels) > _FEW and all(label == label.upper() for label in labels)
+    if has_prefixes or is_usual or (are_capitals and name != name.upper()):
         doubt = (
             f"this row may be a header, or a word with the odd tag {name!r}. For a header, add "
             f"--column tag={name} (in Python, tag={name!r}); else correct the tag, or name its "

@@ -9,6 +9,10 @@ from latent_svm.io.tagged.span_records import Mark
 from latent_svm.text.cutting import is_unspaced
 
 _TOKEN = re.compile(r"\w+|\S")
+_SLIPS = {  # by what mends each span's start and end
+    (0, 1): "most spans end one character short of a word's end; add 1 to each end.",
+    (-1, 0): "most spans begin one character inside a word; take 1 from each start.",
+}
 
 
 def in_characters(text: str, marks: list[Mark]) -> list[Mark]:
@@ -30,16 +34,17 @@ def miscounted(records: Mapping[int, tuple[str, list[Mark]]]) -> list[Fault]:
     In many languages a name takes an ending, so one end of a span may well lie inside a word.
     """
     spans = [(n, text, mark) for n, (text, marks) in records.items() for mark in marks]
-    cutting = [n for n, text, m in spans if _in_a_word(text, m.start) or _in_a_word(text, m.end)]
+    cutting = [n for n, text, mark in spans if _cuts_a_word(text, mark.start, mark.end)]
     if not cutting:
         return []
     lengths = {number: len(_TOKEN.findall(text)) for number, (text, _) in records.items()}
     if all(mark.end <= lengths[number] for number, _, mark in spans):
-        cause = "the spans may count tokens, since as characters they end inside a word"
+        cause = "some spans end inside a word, and all may count tokens"
         return [(cutting[0], f"{cause}; count offsets in characters.")]
-    longer = (_in_a_word(text, at) for _, text, m in spans for at in (m.start, m.end + 1))
-    if 2 * len(cutting) > len(spans) and not any(longer):
-        return [(cutting[0], "most spans end one character short of a word; add 1 to each end.")]
+    for (to_start, to_end), fault in _SLIPS.items():
+        left = sum(_cuts_a_word(text, m.start + to_start, m.end + to_end) for _, text, m in spans)
+        if 2 * len(cutting) > len(spans) and left <= 0.1 * len(cutting):
+            return [(cutting[0], fault)]
     return [
         (number, "most spans begin and end inside a word; count offsets in characters, from 0.")
         for number in dict.fromkeys(cutting)
@@ -61,10 +66,11 @@ def _readings(text: str, marks: list[Mark]) -> Iterator[list[Mark]]:
 
 
 def _fits(text: str, mark: Mark) -> bool:
-    held, quote = text[mark.start : mark.end].casefold().split(), mark.quote.casefold()
+    held, quote = text[mark.start : mark.end], mark.quote.casefold()
+    if not 0 <= mark.start < mark.end <= len(text) or held.isspace():
+        return False
     quotes = (quote.split(), quote.replace("\\n", "\n").split())  # as Label Studio writes them
-    is_inside = 0 <= mark.start < mark.end <= len(text)
-    return is_inside and bool(held) and (not quote or held in quotes)
+    return not quote or held.casefold().split() in quotes
 
 
 def _stray_ends(text: str, marks: list[Mark]) -> int:
@@ -72,6 +78,10 @@ def _stray_ends(text: str, marks: list[Mark]) -> int:
     starts = sum(_in_a_word(text, mark.start) or text[mark.start].isspace() for mark in marks)
     ends = sum(_in_a_word(text, mark.end) or text[mark.end - 1].isspace() for mark in marks)
     return starts + ends
+
+
+def _cuts_a_word(text: str, start: int, end: int) -> bool:
+    return _in_a_word(text, start) or _in_a_word(text, end)
 
 
 def _in_a_word(text: str, at: int) -> bool:

@@ -8,11 +8,10 @@ from typing import Any
 
 from latent_svm.io.tagged.character_spans import KEEPS, tagged_sentences
 from latent_svm.io.tagged.clues import TARGET_NAME, is_tag_list, word_key
-from latent_svm.io.tagged.column_file import ColumnFile, Fault, Rows
+from latent_svm.io.tagged.column_file import ColumnFile, Rows
 from latent_svm.io.tagged.numbering import words_and_sentences
 from latent_svm.io.tagged.span_records import Record, span_keys, text_key
 
-_Table = tuple[tuple[str, ...], list[Rows], list[Fault]]  # names, sentences and faults
 _ENOUGH = 200  # records, which show what the keys hold
 
 
@@ -26,32 +25,28 @@ def parse_records(
                 f"{path}, record {number}: {record!r:.40} is not a JSON object such as "
                 '{"tokens": [...], "tags": [...]}.'
             )
+    if not records:
+        return ColumnFile(path, format, (), 1, [], [])
     records = _with_lists(records)
-    first, word = records[0] if records else {}, 0
-    lists = [key for key, value in first.items() if _are_cells(value)]
     text = text_key(records)
     spans = span_keys(records) if text else []
-    key = word_key(lists) or next((k for k in expected_names if k in lists and not spans), None)
-    if key and not (spans and len(lists) == 1):
-        names, sentences, faults = _from_lists(records, key)
-    elif not spans and _is_a_token_each(records):
-        names, faults = tuple(first), []
-        columns = [[_cell(record.get(name)) for record in records] for name in names]
-        rows = Rows(list(range(1, len(records) + 1)), columns)
-        word, sentences = words_and_sentences(names, rows, {0})
-    elif text or not records:
-        key = _one_of(path, spans, expected_names) if answers and spans else None
-        keep = next((name for name in expected_names if name in KEEPS), None)
-        names = ("word", keep or key) if key else ("word",)
-        sentences, faults = tagged_sentences(
-            path, records, text or "text", key, keep, are_trusted=key in expected_names
-        )
-    else:
+    lists = [key for key, value in records[0].items() if _are_cells(value)]
+    word = word_key(lists) or next((k for k in expected_names if k in lists and not spans), None)
+
+    if word and (len(lists) > 1 or not spans):
+        return _from_lists(path, format, records, word)
+    if not spans and _is_a_token_each(records):
+        return _from_tokens(path, format, records)
+    if not text:
         raise ValueError(
-            f"{path} has records with the keys {', '.join(first):.80}. In JSON or Parquet, give "
-            'each sentence its lists "tokens" and "tags", or its "text" and "spans".'
+            f"{path} has records with the keys {', '.join(records[0]):.80}. In JSON or Parquet, "
+            'give each sentence its lists "tokens" and "tags", or its "text" and "spans".'
         )
-    return ColumnFile(path, format, names, len(names), sentences, faults, word)
+    key = _one_of(path, spans, expected_names) if answers and spans else None
+    keep = next((name for name in expected_names if name in KEEPS), None)
+    sentences, faults = tagged_sentences(path, records, text, key, keep, key in expected_names)
+    names = ("word", keep or key) if key else ("word",)
+    return ColumnFile(path, format, names, len(names), sentences, faults)
 
 
 def _with_lists(records: Sequence[Record]) -> Sequence[Record]:
@@ -85,12 +80,19 @@ def _cell(value: Any) -> str:
 
 
 def _is_a_token_each(records: Sequence[Record]) -> bool:
-    key = word_key(records[0]) if records else None
+    key = word_key(records[0])
     words = [record.get(key) for record in records[:_ENOUGH]] if key else []
     return 2 * sum(isinstance(word, str) and " " not in word for word in words) > len(words) > 1
 
 
-def _from_lists(records: Sequence[Record], word: str) -> _Table:
+def _from_tokens(path: str, format: str, records: Sequence[Record]) -> ColumnFile:
+    names = tuple(records[0])
+    columns = [[_cell(record.get(name)) for record in records] for name in names]
+    word, sentences = words_and_sentences(names, Rows([*range(1, len(records) + 1)], columns), {0})
+    return ColumnFile(path, format, names, len(names), sentences, [], word)
+
+
+def _from_lists(path: str, format: str, records: Sequence[Record], word: str) -> ColumnFile:
     """The columns are the words, and then each list that is as long as they are, or is of tags."""
 
     def is_column(key: str) -> bool:
@@ -110,4 +112,4 @@ def _from_lists(records: Sequence[Record], word: str) -> _Table:
         elif record[word]:
             columns = [list(map(_cell, record[name])) for name in names]
             sentences.append(Rows([number] * len(record[word]), columns))
-    return names, sentences, faults
+    return ColumnFile(path, format, names, len(names), sentences, faults)

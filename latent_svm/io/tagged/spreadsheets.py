@@ -21,7 +21,8 @@ _CSV_SUFFIX = re.compile(r"(?i)\.csv(\.gz|\.bz2|\.xz)?$")
 _QUOTED = r'"(?! )(?:[^"\t]|"")*"'  # two columns may each hold a bare quotation mark
 _NUMBERS = re.compile(r"\[[\d\s,]*\]")  # which may be a token, such as [1]
 _BREAKS = re.compile(r"[\t\r\n]")
-_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?[0-9]+""")
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?[0-9]++""")
+_LIST = re.compile(rf"\[(?:{_ITEM.pattern}|[\s,])*\]")  # NumPy prints no commas
 
 
 def find_delimiter(path: str, lines: Sequence[str]) -> tuple[str | None, bool]:
@@ -145,10 +146,9 @@ def table_records(path: str, rows: Sequence[Sequence[str]]) -> list[dict[str, An
 def _as_list(cell: str) -> list[Any] | str:
     """Read a list as JSON, Python or NumPy prints it. Any other cell stays as it is."""
     if cell.startswith("["):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             return list(json.loads(cell))
-    # NumPy prints no commas, so Python would take all the items for one string.
-    if cell.startswith("[") and re.fullmatch(r"\[[\s,]*\]", _ITEM.sub("", cell)):
+    if _LIST.fullmatch(cell):
         with suppress(ValueError, SyntaxError):
             return list(map(ast.literal_eval, _ITEM.findall(cell)))
     return cell
