@@ -10,7 +10,14 @@ from latent_svm.estimator import LatentSSVM
 from latent_svm.kernels.arrays import Floats
 from latent_svm.metrics import entity_scores
 from latent_svm.tagger.encoding import TagEncoding, Tags, in_scheme
-from latent_svm.text.schemes import Span, marks_typed_spans, spans_of, spelling_of, standard
+from latent_svm.text.schemes import (
+    Span,
+    marks_typed_spans,
+    spans_of,
+    spelling_of,
+    standard,
+    with_prefixes,
+)
 from latent_svm.tuning import OuterLearner, svm_for
 
 Spans = list[list[Span]]  # for each sentence
@@ -27,6 +34,7 @@ def scored_spans(gold: Tags, predicted: Tags, scheme: str | None) -> tuple[Spans
 
     `scheme` is the tagger's. A token whose tag is not known counts as O on both sides.
     """
+    gold, predicted = with_prefixes(gold, predicted)
     tags = set(chain(*gold, *predicted)) - {None}
     if not marks_typed_spans(tags) and not (scheme and spelling_of(map(standard, tags))):
         return None

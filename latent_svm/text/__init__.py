@@ -11,7 +11,6 @@ from latent_svm.text.schemes import marks_typed_spans as marks_typed_spans
 from latent_svm.text.schemes import spans_of, tags_of
 from latent_svm.text.schemes import spelling_of as spelling_of
 from latent_svm.text.schemes import standard as standard
-from latent_svm.text.schemes import with_prefixes as with_prefixes
 from latent_svm.text.token_templates import token_features
 from latent_svm.text.vocabulary import Vocabulary as Vocabulary
 

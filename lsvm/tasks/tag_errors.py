@@ -9,7 +9,6 @@ from typing import TypedDict
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from latent_svm.tagger import scored_spans
-from latent_svm.text import with_prefixes
 from lsvm.tasks.tagged_files import TaggingSentence
 from qa_data.files import new_file
 
@@ -56,7 +55,7 @@ def _overlap(a: Span, b: Span) -> int:
 
 
 def _errors(gold: Tags, predicted: Tags, scheme: str | None) -> list[_Errors]:
-    if spans := scored_spans(*with_prefixes(gold, predicted), scheme):
+    if spans := scored_spans(gold, predicted, scheme):
         return list(map(_Errors, *spans))
     errors = []
     for pair in zip(gold, predicted, strict=True):

@@ -8,7 +8,6 @@ import numpy as np
 from latent_svm.kernels import Ints
 from latent_svm.metrics import entity_scores
 from latent_svm.tagger import right_tokens, scored_spans
-from latent_svm.text import with_prefixes
 from lsvm.tasks.base import interval_text
 from lsvm.tasks.tag_errors import Confusion, confusions_of
 from qa_lab.evaluation import interval
@@ -45,7 +44,7 @@ def tag_scores(gold: Tags, predicted: Tags, scheme: str | None) -> TagScores:
         tokens=len(right),
         confusions=confusions_of(gold, predicted, scheme),
     )
-    if spans := scored_spans(*with_prefixes(gold, predicted), scheme):
+    if spans := scored_spans(gold, predicted, scheme):
         whole = entity_scores(*spans)
         by_type = {kind: _span_scores(part) for kind, part in whole.by_type.items()}
         return {

@@ -373,6 +373,12 @@ def test_labels_that_end_as_tags_do_are_plain():
     assert Tagger(9).fit([["a", "b"]], [["noun-S", "verb-S"]]).scheme_ is None
 
 
+def test_io_tags_are_scored_by_their_runs():
+    X = [["Ada", "Byron", "ran", "off", "again"]]
+    tagger = Tagger(9).fit(X, [["PER", "PER", "O", "O", "O"]])
+    assert tagger.score(X, [["PER", "O", "O", "O", "O"]]) == 0
+
+
 def test_bmes_is_scored():
     gold = ["B-ORG", "M-ORG", "E-ORG", "O", "S-PER"]
     scores = entity_scores([gold], [[*gold[:4], "O"]])
