@@ -17,15 +17,16 @@ from mdit_py_plugins.footnote import footnote_plugin
 from qa_data.corpus.sections import Section, tidy, under_headings
 from qa_data.errors import EncodingError, InputError
 from qa_data.files.html_text import text_of_html
+from qa_data.files.notation import RESTORED, SHIELDED, TEX
 from qa_data.files.opening import File, Unpacked, read_bytes, read_zipped, reading
 from qa_data.files.text import decoding, read_text
 from qa_data.files.word import read_paragraphs
 
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n\w+:.*?\n---[ \t]*\n")
 _CHARSET = re.compile(rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)[\s="']+([\w-]+)""")
-_UNCLOSED_SCRIPT = re.compile(r"(?ims)^ *<(script|style|textarea)\b(?!.*?</\1)")
-_ENCRYPTED = "META-INF/encryption.xml"
-_COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>))")
+_RAW_BLOCK = re.compile(r"(?ims)^ *<(?:(script|style|textarea)\b|!--).*?((?(1)</\1|-->)|\Z)")
+_LOCKS = "META-INF/encryption.xml"
+_COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>| hidden>))")
 
 
 def _sections(text: str) -> Iterator[Section]:
@@ -36,7 +37,7 @@ def _sections(text: str) -> Iterator[Section]:
 
 def _decoded(page: File) -> str:
     """Decode a page as it declares, unless it has since been saved as UTF-8."""
-    declared = _CHARSET.search(read_bytes(page), endpos=100_000)
+    declared = _CHARSET.search(re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", read_bytes(page)[:100_000]))
     if declared and (known := webencodings.lookup(declared[1].decode())):
         for encoding in (None, known.codec_info.name.replace("utf-16-le", "utf-8")):
             with suppress(EncodingError), decoding(encoding):
@@ -52,7 +53,8 @@ def read_markdown(file: File) -> Iterator[Section]:
     markdown = MarkdownIt().enable("table").use(deflist_plugin)
     markdown.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
     text = _FRONT_MATTER.sub("", read_text(file))
-    if _UNCLOSED_SCRIPT.search(text):  # as a block of HTML, it would run to the end of the file
+    text = re.sub(rf"{TEX}|(?<=\d)\*(?=\d)", lambda found: found[0].translate(SHIELDED), text)
+    if not all(end for _, end in _RAW_BLOCK.findall(text)):  # it would run to the end of the file
         markdown.disable("html_block")
     blocks = markdown.parse(text)
     for block in blocks:
@@ -61,14 +63,16 @@ def read_markdown(file: File) -> Iterator[Section]:
         for tag in (token for token in block.children or () if token.type == "html_inline"):
             if not _COMPLETE_TAG.match(tag.content) and tag.content[1:-1].lower() not in closed:
                 tag.type = "text"  # as in List<String>
-    return _sections(text_of_html(markdown.renderer.render(blocks, markdown.options, {})))
+    page = markdown.renderer.render(blocks, markdown.options, {})
+    return _sections(text_of_html(page).translate(RESTORED))
 
 
 def read_epub(file: File) -> Iterator[Section]:
     with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file, "split it"))) as book:
         try:
             names = _chapters(book)
-            if _locked(book).intersection(names):
+            locked = _elements(book, _LOCKS, "CipherReference") if _LOCKS in book.namelist() else []
+            if any(unquote(part["URI"]) in names for part in locked):  # and not only fonts
                 raise InputError(f"{file} is locked by DRM; use a copy without it.")
             chapters = [Unpacked(f"{file}/{name}", book.read(name)) for name in names]
         except (KeyError, IndexError, ElementTree.ParseError, RuntimeError):
@@ -94,13 +98,6 @@ def _chapters(book: zipfile.ZipFile) -> list[str]:
         if "html" in item["media-type"] and "nav" not in item.get("properties", "").split()
     )
     return [normpath(join(dirname(package), link)) for link in dict.fromkeys(links)]
-
-
-def _locked(book: zipfile.ZipFile) -> set[str]:
-    """Return the encrypted parts. Fonts often are, also in a book that is free to read."""
-    if _ENCRYPTED not in book.namelist():
-        return set()
-    return {unquote(part["URI"]) for part in _elements(book, _ENCRYPTED, "CipherReference")}
 
 
 def read_word(file: File) -> Iterator[Section]:

@@ -2,23 +2,25 @@
 
 import html
 import io
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from posixpath import basename, join, normpath, split
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from mammoth.docx.dingbats import dingbats
-from roman_numerals import RomanNumeral
 
 from qa_data.files.html_text import text_of_html
-from qa_data.files.notation import formula
+from qa_data.files.notation import UNREAD_FORMULA, formula, numeral
 from qa_data.files.opening import File, read_zipped, reading
 
 # Fallback is a second copy for old programs, and rt is a pronunciation above the line.
 _UNREAD = {"del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt"}
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "&#10;", "cr": "&#10;", "noBreakHyphen": "-"}
 _HEIGHTS = {"superscript": "<sup>{}</sup>", "subscript": "<sub>{}</sub>"}
+_DRAWN = re.compile(r"(?i)Equation\.\w| *EQ *(\\|$)")  # MathType's objects, and Word's old fields
 _OFF = ("0", "false", "off")
 _DEPTHS = 9  # of a list
 Settings = dict[str, str]
@@ -44,12 +46,16 @@ def read_paragraphs(file: File) -> list[Paragraph]:
 
 
 def _xml(archive: zipfile.ZipFile, name: str | None) -> Element:
-    """Parse a part, without its namespaces and without what is never read."""
+    """Parse a part, without its namespaces and what is never read. Marks of deletion stay."""
     root = fromstring(archive.read(name) if name and name in archive.namelist() else "<absent/>")
     for node in reversed(list(root.iter())):
         node.tag = node.tag.rpartition("}")[2]
         node.attrib = {key.rpartition("}")[2]: value for key, value in node.items()}
-        node[:] = [child for child in node if child.tag not in _UNREAD or node.tag == "rPr"]
+        node[:] = [child for child in node if child.tag not in _UNREAD or not len(child)]
+        if node.tag == "rFonts":  # one for ASCII, and one for the other characters
+            node.set("val", f"{node.get('ascii', '')};{node.get('hAnsi', '')}")
+        elif node.tag == "tr" and node.find("trPr/del") is not None:
+            node.clear()
     return root
 
 
@@ -63,8 +69,8 @@ def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
 
 
 def _settings(node: Element, path: str) -> Settings:
-    """Return the value of each element on the path, or its font. A switch with no value is on."""
-    return {found.tag: found.get("val", found.get("ascii", "1")) for found in node.iterfind(path)}
+    """Return the value of each element on the path. A switch with no value is on."""
+    return {found.tag: found.get("val", "1") for found in node.iterfind(path)}
 
 
 class _Reader:
@@ -77,30 +83,36 @@ class _Reader:
         return self._style(own.get("basedOn"), ancestors - 1) | own if own else {}
 
     def paragraphs(self, parent: Element) -> Iterator[Paragraph]:
+        joined: list[Element] = []  # a paragraph whose mark is deleted runs on into the next
+        last = parent.findall("p")[-1:]
         for node in parent:
             cells = node.findall("tc")
             if len(cells) > 1 and all(len(cell.findall(".//p")) <= 1 for cell in cells):
                 row = list(self.paragraphs(node)) or [Paragraph("")]
                 yield Paragraph("\t".join(cell.text for cell in row), False, row[0].outer_numbers)
                 continue
-            if node.tag == "p" and (paragraph := self._paragraph(node)):
-                yield paragraph
+            if node.tag == "p":
+                joined.append(node)
+                if node in last or {"del", "moveFrom"}.isdisjoint(_settings(node, "pPr/rPr/*")):
+                    yield from self._paragraph(joined)
+                    joined = []
             yield from self.paragraphs(node)  # a paragraph may hold a text box
 
-    def _paragraph(self, node: Element) -> Paragraph | None:
-        """Return the paragraph, unless all of it is hidden or deleted."""
-        own = _settings(node, "pPr//*")
+    def _paragraph(self, joined: list[Element]) -> list[Paragraph]:
+        """Return one paragraph in the form of the last, unless all of it is hidden."""
+        own = _settings(joined[-1], "pPr//*")
         style = self._style(own.get("pStyle"))
-        look, text = style | own, text_of_html(f"<body>{self._html(node, style)}")
-        if not text and (look.get("vanish", "0") not in _OFF or own.keys() & {"del", "moveFrom"}):
-            return None
+        text = text_of_html("<body>" + "".join(self._html(node, style) for node in joined))
+        look = style | own
+        if not text and look.get("vanish", "0") not in _OFF:
+            return []
         names = (own.get("pStyle", ""), style.get("name", ""))  # only the name is always English
         is_heading = any(name.lower().startswith(("heading", "title")) for name in names)
-        if in_list := self._lists.get(look.get("numId", "0")):
-            outer, number = in_list.count(int(look.get("ilvl", 0)) % _DEPTHS)
+        if count := self._lists.get(look.get("numId", "0")):
+            outer, number = count(int(look.get("ilvl", 0)) % _DEPTHS)
             if number and ("numId" in own or not is_heading):
-                return Paragraph(f"{number})\t{text}", is_heading, outer)
-        return Paragraph(text, is_heading)
+                return [Paragraph(f"{number})\t{text}", is_heading, outer)]
+        return [Paragraph(text, is_heading)]
 
     def _html(self, node: Element, look: Settings) -> str:
         """Return the text in a part of a paragraph, with tags for what is raised or a formula."""
@@ -117,9 +129,11 @@ class _Reader:
                 form = _HEIGHTS.get(look.get("vertAlign", ""), "{}")
                 return form.format("".join(parts)) if look.get("vanish", "0") in _OFF else ""
             case "t":
-                return _in_font(look.get("rFonts"), node.text or "")
-            case "sym":
-                return _in_font(node.get("font"), chr(int(node.attrib["char"], 16)))
+                return _in_fonts(node.text or "", look.get("rFonts", ""))
+            case "sym" | "symEx":
+                return _in_fonts(chr(int(node.attrib["char"], 16)), node.get("font", ""))
+            case "OLEObject" | "instrText" if _DRAWN.match(node.get("ProgID", node.text or "")):
+                return UNREAD_FORMULA
             case "checkBox":
                 box = _settings(node, "*")
                 return "\u2610" if box.get("checked", box.get("default", "0")) in _OFF else "\u2612"
@@ -131,44 +145,34 @@ class _Reader:
         return _SIGNS.get(node.tag) or formula(node.tag, own, parts)
 
 
-def _in_font(font: str | None, typed: str) -> str:
-    """Return the HTML for the signs that a font such as Symbol shows for these characters."""
-    signs = (dingbats.get((font, ord(sign) % 0xF000), ord(sign)) for sign in typed)
+def _in_fonts(typed: str, fonts: str) -> str:
+    """Return the HTML for what a font such as Symbol shows. A second font serves all but ASCII."""
+    first, _, second = re.sub(" ?MT", "", fonts).title().partition(";")
+    keys = ((first if sign.isascii() else second or first, ord(sign) % 0xF000) for sign in typed)
+    signs = map(dingbats.get, keys, map(ord, typed))
     return html.escape("".join(map(chr, signs)), quote=False)
 
 
-@dataclass(frozen=True)
-class _List:
-    levels: list[Settings]
-    counts: dict[int, int]  # the last number at each depth
-
-    def count(self, depth: int) -> tuple[str, str]:
-        """Count an item, and return its outer numbers and its own. A bullet has no number."""
-        level, counts = self.levels[depth], self.counts
-        if "startOverride" in level:  # the list's first item restarts the count
-            level["start"] = level.pop("startOverride")
-            counts.pop(depth, None)
-        if depth in counts:
-            counts[depth] += 1
-        for k in range(depth + 1):  # an outer level that was skipped begins too
-            counts.setdefault(k, int(self.levels[k].get("start", 1)))
-        for deeper in range(depth + 1, _DEPTHS):
-            if self.levels[deeper].get("lvlRestart") != "0":
-                counts.pop(deeper, None)
-        shown = (k for k in range(depth) if f"%{k + 1}" in level.get("lvlText", ""))
-        return "".join(f"{self._numeral(k)}." for k in shown), self._numeral(depth)
-
-    def _numeral(self, depth: int) -> str:
-        form, number = self.levels[depth].get("numFmt", "none"), self.counts[depth]
-        written = "" if form in ("bullet", "none") else str(number)
-        if form.endswith(("Letter", "Roman")) and 0 < number < 4000:
-            letters = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)  # Z, AA, BB
-            written = letters if form.endswith("Letter") else str(RomanNumeral(number))
-        return written.lower() if form.startswith("lower") else written
+def _count(levels: list[Settings], counts: dict[int, int], depth: int) -> tuple[str, str]:
+    """Count an item, and return its outer numbers and its own. `counts` has each depth's last."""
+    level = levels[depth]
+    if "startOverride" in level:  # the list's first item restarts the count
+        level["start"] = level.pop("startOverride")
+        counts.pop(depth, None)
+    if depth in counts:
+        counts[depth] += 1
+    for k in range(_DEPTHS):
+        if k <= depth:  # an outer level that was skipped begins too
+            counts.setdefault(k, int(levels[k].get("start", 1)))
+        elif levels[k].get("lvlRestart") != "0":
+            counts.pop(k, None)
+    *outer, own = (numeral(counts[k], levels[k].get("numFmt", "none")) for k in range(depth + 1))
+    shown = (number for k, number in enumerate(outer, 1) if f"%{k}" in level.get("lvlText", ""))
+    return "".join(f"{number}." for number in shown), own
 
 
-def _lists(numbering: Element) -> Iterator[tuple[str | None, _List]]:
-    """Yield each list after its id. Lists that share a definition share their counts."""
+def _lists(numbering: Element) -> Iterator[tuple[str | None, Callable[[int], tuple[str, str]]]]:
+    """Yield each list's id and counter. Lists that share a definition share their counts."""
     definitions = {  # by id, and by the name of the list style that they define
         name: node
         for node in numbering.iterfind("abstractNum")
@@ -182,4 +186,4 @@ def _lists(numbering: Element) -> Iterator[tuple[str | None, _List]]:
             _settings(shared, f"lvl[@ilvl='{k}']/*") | _settings(own, f"*[@ilvl='{k}']//*")
             for k in range(_DEPTHS)
         ]
-        yield own.get("numId"), _List(levels, counts.setdefault(shared, {}))
+        yield own.get("numId"), partial(_count, levels, counts.setdefault(shared, {}))

@@ -8,6 +8,7 @@ from latex2mathml.converter import convert
 from qa_data.corpus import read_corpus
 from qa_data.files import decoding
 from qa_data.files.html_text import without_tags
+from qa_data.files.notation import UNREAD_FORMULA
 
 
 def read(folder, name, text, encoding="utf-8"):
@@ -50,6 +51,9 @@ DRAWN = {
     "MathJax 2, not run": SOURCE,
     "MathJax 3": '<mjx-container><mjx-math aria-hidden="true">42</mjx-math>'
     f"<mjx-assistive-mml>{MATH}</mjx-assistive-mml></mjx-container>",
+    "MathJax 4": '<mjx-container><mjx-math data-latex="4^2">42</mjx-math></mjx-container>',
+    "KaTeX, no MathML": '4<span class="msupsub"><span class="vlist-t">2</span></span>',
+    "Google Docs": '<style>.c1{color:red;vertical-align:super}</style>4<span class="c1">2</span>',
     "MediaWiki": f'<span style="display: none;">{MATH}</span><img aria-hidden="true" alt="4^2">',
     "EPUB": "<m:math><m:msup><m:mn>4</m:mn><m:mn>2</m:mn></m:msup></m:math>",
 }
@@ -79,13 +83,20 @@ def test_a_formula_is_read_once(tmp_path, tool):
         ("a.html", '<h1><img src="a"></h1><p>A<a class="headerlink">#</a><script>b', "Ab"),
         ("a.html", "<div><ul><li>a" * 1500 + "<script>b</script>", "a\n" * 1499 + "a"),
         ("a.html", "<table>" + "<tr><td>a<td>b" * 1500, "a b\n" * 1499 + "a b"),
+        ("a.html", '2<span class="vlist-t vlist-t2">21</span>', f"2{UNREAD_FORMULA}"),
+        ("a.html", '<i style="display: none">7</i>5 <b hidden>not</b><div hidden><p>A', "5\nA"),
+        ("a.html", "<body hidden>Text.", "Text."),
+        ("a.html", "<p>" + "x<sup>" * 1500 + "</sup>" * 1500, "x\n" * 1499 + "x"),
+        ("a.md", "$a*b*c$ is 2*3*4, or **$5** or **$6**.", "$a*b*c$ is 2*3*4, or $5 or $6."),
+        ("a.md", "$$\n\\{a\\}\n- b\n$$", r"$$ \{a\} - b $$"),
+        ("a.md", "<!-- Open.\n\nText.", "<!-- Open.\nText."),
         (
             "a.md",
             "Use `[^ab]`.[^1]\n\n[^1]: Twice.\n\nTarn\n: A lake.",
             "Use [^ab].\nTwice.\nTarn: A lake.",
         ),
     ],
-    ids=range(17),
+    ids=range(24),
 )
 def test_markup_goes_and_text_stays(tmp_path, name, text, expected):
     assert read(tmp_path, name, text) == expected
@@ -96,6 +107,7 @@ def test_markup_goes_and_text_stays(tmp_path, name, text, expected):
     ("head", "encoding"),
     [
         ("<meta charset=latin2>", "iso8859-2"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=latin2>", "iso8859-2"),
         ('<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=windows-1250">', "cp1250"),
         ("<?xml version='1.0' encoding='ISO-8859-2'?>", "iso8859-2"),
         ('<meta charset="iso-8859-1">', "utf-8"),
@@ -118,3 +130,13 @@ def test_a_chapter_that_the_spine_lists_by_its_headings_is_read_once(tmp_path):
 
 def test_a_short_piece_keeps_its_signs():
     assert without_tags("<p>Is 1 < 2 &amp; a<b?") == "Is 1 < 2 & a<b?"
+    assert without_tags("<p>If a<b and c>d</p>") == "If a<b and c>d"
+
+
+@pytest.mark.parametrize(
+    ("settings", "first", "second"),
+    [("", 1, 2), ('type="I" start="4"', "IV", "V"), ('style="list-style: lower-alpha"', "a", "b")],
+)
+def test_a_question_keeps_the_numbers_of_its_list(settings, first, second):
+    text = without_tags(f"Which?<ol {settings}><li>Bees<ul><li>fly</ul><li>Cows</ol>")
+    assert " ".join(text.split()) == f"Which? {first}. Bees fly {second}. Cows"

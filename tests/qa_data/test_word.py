@@ -7,6 +7,7 @@ import pytest
 
 from qa_data import InputError, read_questions
 from qa_data.corpus import read_corpus
+from qa_data.files.notation import UNREAD_FORMULA
 from qa_data.files.word import read_paragraphs
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -77,6 +78,10 @@ STYLES = (
         (run("10") + run("-", UP) + run("3", UP) + run(" CO") + run("2", DOWN), "10^-3 CO2"),
         (run("2") + run("1", UP) + run("/") + run("2", DOWN), "2 1/2"),
         (run("2") + f"<m:oMath>{math('f', num='1', den='2')}</m:oMath>", "2 1/2"),
+        (run("10") + run("2 ", UP) + run("cells"), "10^2 cells"),
+        (run("5 \u00b3 m", '<w:rFonts w:hAnsi="Symbol"/>'), "5 \u2265 m"),
+        (run("m", SYMBOL.replace("Symbol", "SymbolMT")) + run("m"), "\u03bcm"),
+        (run("2") + r"<w:r><w:instrText>eq \f(1,2)</w:instrText></w:r>", f"2{UNREAD_FORMULA}"),
         (run("x") + run("2", UP) + run("/4 &lt;b&gt;"), "x^2/4 <b>"),
         (run("a") + run("b", setting("rStyle", "Key")) + run("c", setting("vanish", 0)), "ac"),
         (f"<w:del>{run('a')}</w:del><w:ins>{run('b')}</w:ins>", "b"),
@@ -178,6 +183,23 @@ LISTS = (
 def test_lists_restart_and_continue(tmp_path, items, expected):
     texts = read(tmp_path, "".join(item(*one) for one in items), lists=LISTS)
     assert [text.split()[0] for text in texts] == expected.split()
+
+
+def test_deleted_marks_join_their_paragraphs_and_deleted_rows_go(tmp_path):
+    deleted = "<w:rPr><w:del/></w:rPr>"
+    row = f"<w:tr><w:trPr><w:del/></w:trPr><w:tc>{item(1, 0, '')}</w:tc></w:tr>"
+    body = item(1, 0, "Bees ", deleted) + item(1, 0, "fly.") + f"<w:tbl>{row}</w:tbl>"
+    body += item(1, 0, "Last.", deleted)
+    assert read(tmp_path, body, lists=LISTS) == ["1)\tBees fly.", "2)\tLast."]
+
+
+def test_a_question_with_a_formula_that_is_only_drawn_is_left_out(tmp_path):
+    half = '<w:r><w:object><w:OLEObject ProgID="Equation.DSMT4"/></w:object></w:r>'
+    lines = [run("Half of 5?"), run("A. 2") + half, run("B. 3"), run("Answer: A")]
+    lines += map(run, ["Half of 4?", "A. 2", "B. 3", "Answer: A"])
+    read(tmp_path, "".join(map(paragraph, lines)))
+    with pytest.warns(UserWarning, match="left out: line 1"):
+        assert [q.question for q in read_questions(tmp_path / "a.docx")] == ["Half of 4?"]
 
 
 def test_a_section_has_its_heading_and_whole_numbers(tmp_path):

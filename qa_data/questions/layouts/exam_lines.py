@@ -11,7 +11,7 @@ from qa_data.questions.records import label
 
 Numbered = tuple[int, str]
 NUMBER = re.compile(
-    r"(?i)\s*(?:_+\s*|\(\s+\)\s*)?"
+    r"(?i)\A\s*(?:_+\s*|\(\s+\)\s*)?"
     r"(?:q(?:uestion)?\s*(\d{1,4})\b[.):]?|\(?(\d{1,3})[.):](?!\d))\s*"
 )
 ANSWER = re.compile(
@@ -51,9 +51,8 @@ class OptionGroup:
         return first < letter <= chr(ord(first) + len(self.options) + _FURTHEST)
 
     def continue_option(self, lines: Sequence[Numbered]) -> None:
-        self.options[-1][1] = " ".join(
-            [self.options[-1][1], *(t.strip() for _, t in lines)]
-        ).strip()
+        last = self.options[-1]
+        last[1] = " ".join([last[1], *(text.strip() for _, text in lines)]).strip()
 
 
 def letter_of(line: str) -> str:
@@ -68,9 +67,8 @@ def groups_of(lines: Sequence[Numbered]) -> list[OptionGroup]:
     is_open, opening = False, (0, "")  # whether the last group may go on, and its first option
     for number, line in _an_option_a_line(_without_remarks(lines)):
         letter, answer = letter_of(line), ANSWER.match(line)
-        if letter == "A" or (
-            letter == "F" and not is_open and _has_number(waiting)
-        ):  # as in the ACT
+        is_numbered = letter == "F" and any(NUMBER.match(text) for _, text in waiting[-5:])
+        if letter == "A" or (is_numbered and not is_open):  # the ACT also begins at F
             if is_open and len(groups[-1].options) == 1:  # it was a stem: "A. Lincoln was..."
                 waiting = [*groups.pop().lead, opening, *waiting]
             elif is_open:
@@ -92,18 +90,13 @@ def groups_of(lines: Sequence[Numbered]) -> list[OptionGroup]:
     return [*groups, OptionGroup(_close(groups[-1], waiting) if is_open else waiting)]
 
 
-def _has_number(lines: Sequence[Numbered]) -> bool:
-    return any(NUMBER.match(line) for _, line in lines[-5:])
-
-
 def _close(group: OptionGroup, waiting: list[Numbered]) -> list[Numbered]:
     """Let the last option run on over wrapped, indented or lower-case lines. Return the rest."""
     above, continued = group.options[-1][1], list[Numbered]()
     for number, line in waiting:
         is_wrapped = len(above) >= _FULL_LINE and above[-1].isalnum() and not TITLE.match(line)
-        if not line.strip() or not (
-            is_wrapped or _UNFINISHED.search(above) or re.match(r"\s|[a-z]", line)
-        ):
+        goes_on = is_wrapped or _UNFINISHED.search(above) or re.match(r"\s|[a-z]", line)
+        if not line.strip() or not goes_on:
             break
         above = line.strip()
         continued.append((number, line))
@@ -116,13 +109,8 @@ def _without_remarks(lines: Sequence[Numbered]) -> list[Numbered]:
     kept, in_remark = [], False
     for k, (number, line) in enumerate(lines):
         is_stem = k + 1 < len(lines) and letter_of(lines[k + 1][1]) == "A"
-        ends = (
-            not line.strip()
-            or is_stem
-            or letter_of(line)
-            or ANSWER.match(line)
-            or NUMBER.match(line)
-        )
+        is_marked = letter_of(line) or ANSWER.match(line) or NUMBER.match(line)
+        ends = is_stem or is_marked or not line.strip()
         remark = REMARK.match(line)
         if not (remark or (in_remark and not ends)):
             kept.append((number, re.sub(r"^\*\*(.+)\*\*\s*$", r"\1", line)))  # bold, in Markdown

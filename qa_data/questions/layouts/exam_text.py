@@ -13,17 +13,12 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from qa_data.errors import InputError, at_line
+from qa_data.files.notation import UNREAD_FORMULA
 from qa_data.files.opening import File
-from qa_data.questions.layouts.exam_lines import (
-    ANSWER,
-    NUMBER,
-    Numbered,
-    OptionGroup,
-    groups_of,
-    letter_of,
-)
-from qa_data.questions.records import label, warn_of_left_out
+from qa_data.questions.layouts.exam_lines import ANSWER, NUMBER, OptionGroup, groups_of, letter_of
+from qa_data.questions.records import NotMultipleChoice, label, warn_of_left_out
 
+Lines = Sequence[tuple[int, str]]  # each after its number
 _TEXT = r"(?:\w+ ){0,2}?(?:passage|text|story|paragraph|article|excerpt|selection|poem)\b"
 _PASSAGE_FOLLOWS = re.compile(
     rf"(?i)\b(?:read|refers? to|based on|use) (?:the|this) {_TEXT}[^:]*:?(.*)"
@@ -32,8 +27,6 @@ _PASSAGE_FOLLOWS = re.compile(
 _SECOND_SET = "FGHJK"  # the letters of every other question in some exams
 _MANY_WORDS = 80  # between two questions; instructions have fewer
 _HEAD = 400  # lines
-
-
 _KEY_HEADING = re.compile(
     r"(?i)\W*(?:(?:[a-z][^?\t]{0,40}? )?answer (?:key|sheet)"
     r"|(?:correct |teacher.?s )?(?:answers|key)|solutions|mark scheme)\b"
@@ -55,7 +48,7 @@ class TypedQuestion:
     listed_key: str = ""  # from the key at the end
 
 
-def is_exam(lines: Sequence[Numbered]) -> bool:
+def is_exam(lines: Lines) -> bool:
     """Tell whether options begin a line, or there is a key that is not after a tab on each line."""
     head = [line for _, line in lines[:_HEAD] if line.strip()]
     if not head or re.search(r"\S\t\W*\w\W*$", head[0]):
@@ -64,9 +57,7 @@ def is_exam(lines: Sequence[Numbered]) -> bool:
     return below or any(map(ANSWER.match, head)) or bool(_split_off_key(lines)[1])
 
 
-def typed_questions(
-    file: File, lines: Sequence[Numbered], answers: bool
-) -> list[tuple[int, TypedQuestion]]:
+def typed_questions(file: File, lines: Lines, answers: bool) -> list[tuple[int, TypedQuestion]]:
     """Return each question, after the number of its first line."""
     body, key = _split_off_key(lines)
     questions, others, passage = [], dict[int, int | None](), ""
@@ -79,16 +70,18 @@ def typed_questions(
             others |= _other_questions(above)
         if group.options:
             text = " ".join(filter(None, (line.strip() for _, line in stem)))
-            typed = TypedQuestion(_number(text), _unnumbered(text), passage, group)
+            typed = TypedQuestion(_number(text), NUMBER.sub("", text), passage, group)
             questions.append((stem[0][0] if stem else group.line, typed))
     warn_of_left_out(file, list(others))
     if answers:
-        _hand_out_keys(file, [typed for _, typed in questions], set(others.values()), key)
+        _give_keys(file, [typed for _, typed in questions], set(others.values()), key)
     return questions
 
 
 def rows_of(typed: TypedQuestion) -> list[dict[str, Any]]:
     marked = sorted(typed.group.options, key=lambda option: option[0])
+    if UNREAD_FORMULA in typed.stem or any(UNREAD_FORMULA in text for _, text in marked):
+        raise NotMultipleChoice
     for k, (letter, _) in enumerate(marked):
         due = _SECOND_SET[k : k + 1] if marked[0][0] == "F" else label(k)
         if letter != due:
@@ -97,24 +90,17 @@ def rows_of(typed: TypedQuestion) -> list[dict[str, Any]]:
     ends = [letter for letter, text in marked if text.endswith("*")]
     if typed.group.starred or len(ends) > 1:
         ends = []  # these stars are part of the options
-    options = [text.removesuffix("*") if letter in ends else text for letter, text in marked]
+    options = {mark: text.removesuffix("*") if mark in ends else text for mark, text in marked}
     key = typed.listed_key or typed.group.answer or ", ".join(typed.group.starred or ends)
-    by_letter = dict(zip((letter for letter, _ in marked), options, strict=True))
-    return [
-        {"question": typed.stem, "options": by_letter, "passage": typed.passage}
-        | _key_fields(key, options)
-    ]
+    fields = {"question": typed.stem, "options": options, "passage": typed.passage}
+    return [fields | _key_fields(key, list(options.values()))]
 
 
 def _number(line: str) -> int | None:
     return int(found[1] or found[2]) if (found := NUMBER.match(line)) else None
 
 
-def _unnumbered(line: str) -> str:
-    return line[found.end() :] if (found := NUMBER.match(line)) else line
-
-
-def _start_of_stem(lead: Sequence[Numbered]) -> int:
+def _start_of_stem(lead: Lines) -> int:
     """Find the last number that is not in a list inside the stem, or the last paragraph."""
     first = max((k + 1 for k, (_, line) in enumerate(lead) if ANSWER.match(line)), default=0)
     numbered = [(k, n) for k in range(first, len(lead)) if (n := _number(lead[k][1])) is not None]
@@ -126,13 +112,13 @@ def _start_of_stem(lead: Sequence[Numbered]) -> int:
     return max((k for k in breaks if not lead[k - 1][1].strip()), default=first)
 
 
-def _other_questions(lines: Sequence[Numbered]) -> dict[int, int | None]:
+def _other_questions(lines: Lines) -> dict[int, int | None]:
     """Return the numbers of questions without options, by line. An unnumbered one has None."""
     numbered: dict[int, int | None] = {at: n for at, text in lines if (n := _number(text))}
     return numbered or {at: None for at, text in lines if ANSWER.match(text)}
 
 
-def _passage_in(file: File, lines: Sequence[Numbered], after_passage: bool) -> str:
+def _passage_in(file: File, lines: Lines, after_passage: bool) -> str:
     """Return what follows an instruction to read. It serves the questions up to the next."""
     for k, (_, line) in enumerate(lines):
         if cue := _PASSAGE_FOLLOWS.search(line):
@@ -148,13 +134,11 @@ def _passage_in(file: File, lines: Sequence[Numbered], after_passage: bool) -> s
     return ""
 
 
-def _hand_out_keys(
-    file: File, questions: Sequence[TypedQuestion], others: set[int | None], key: Sequence[Numbered]
-) -> None:
+def _give_keys(file: File, exam: list[TypedQuestion], others: set[int | None], key: Lines) -> None:
     """Give each question its key. If the exam's numbers start again, so must the key's."""
     owners, entries = defaultdict(list), defaultdict(list)
-    any_numbered = any(typed.number is not None for typed in questions)
-    for position, typed in enumerate(questions, 1):
+    any_numbered = any(typed.number is not None for typed in exam)
+    for position, typed in enumerate(exam, 1):
         owners[typed.number if any_numbered else position].append(typed)
     for line, number, text in _key_entries(file, key):
         entries[number].append((line, text))
@@ -170,7 +154,7 @@ def _hand_out_keys(
                 )
 
 
-def _split_off_key(lines: Sequence[Numbered]) -> tuple[Sequence[Numbered], list[Numbered]]:
+def _split_off_key(lines: Lines) -> tuple[Lines, Lines]:
     """Return the questions' lines and the key's, which has a heading or is a run of "1. B"."""
     filled = [k for k, (_, line) in enumerate(lines) if line.strip()]
     for place, k in enumerate(filled[2:], 2):
@@ -179,27 +163,22 @@ def _split_off_key(lines: Sequence[Numbered]) -> tuple[Sequence[Numbered], list[
             if _PAIRS.fullmatch(rest):
                 return lines[:k], [(lines[k][0], rest), *lines[k + 1 :]]
             # Unlike a legend or one question's key, it has numbers below it, and no options.
-            if (
-                any(_ENTRY.match(line) or _ROW_OF_NUMBERS.fullmatch(line) for line in below)
-                and "A" not in map(letter_of, below)
-                and len(rest) != 1
-            ):
-                return lines[:k], list(lines[k + 1 :])
+            has_numbers = any(_ENTRY.match(row) or _ROW_OF_NUMBERS.fullmatch(row) for row in below)
+            if has_numbers and "A" not in map(letter_of, below) and len(rest) != 1:
+                return lines[:k], lines[k + 1 :]
     last = list(takewhile(lambda k: _PAIRS.fullmatch(lines[k][1]), reversed(filled)))
-    return (lines[: last[-1]], list(lines[last[-1] :])) if last else (lines, [])
+    return (lines[: last[-1]], lines[last[-1] :]) if last else (lines, [])
 
 
-def _key_entries(file: File, lines: Sequence[Numbered]) -> Iterator[tuple[int, int, str]]:
+def _key_entries(file: File, lines: Lines) -> Iterator[tuple[int, int, str]]:
     """Yield the line, the question's number and its key. Lines with no number are remarks."""
     filled = (entry for entry in lines if entry[1].strip())
     for number, line in filled:
         if _PAIRS.fullmatch(line):
             yield from ((number, int(n), letter) for n, letter in _PAIR.findall(line))
         elif _ROW_OF_NUMBERS.fullmatch(line) and not re.match(r"\s*\d+[.)]", line):
-            numbers, letters = (
-                re.findall(r"\d+", line),
-                re.findall(r"\b[A-Za-z]\b", next(filled, (0, ""))[1]),
-            )
+            numbers = re.findall(r"\d+", line)
+            letters = re.findall(r"\b[A-Za-z]\b", next(filled, (0, ""))[1])
             with at_line(file, number):
                 if len(letters) != len(numbers):
                     raise InputError("this row of numbers needs a row of as many letters below it.")

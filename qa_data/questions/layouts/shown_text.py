@@ -9,6 +9,7 @@ import re
 from markdown_it import MarkdownIt
 
 from qa_data.files.html_text import without_tags
+from qa_data.files.notation import RESTORED, SHIELDED, TEX, UNREAD_FORMULA
 from qa_data.questions.records import NotMultipleChoice
 
 _ENTITY = re.compile(r"&#?\w+;")
@@ -19,18 +20,13 @@ _FORMATTING = re.compile(
 _CODE_OR_COMMENT = re.compile(r"(?s)(`+)(?!`).+?\1|(<!--.*?-->)")
 _LANGUAGE_OF_CODE = re.compile(r"(?m)^(```+)[ \t]*[\w{].*$")
 _SIZE_OF_PICTURE = re.compile(r"(!\[[^\[\]]*\]\([^()]*\))\{[^{}]*\}")
-_NOT_MARKDOWN = re.compile(
-    r"(?<!\\)\$[^\s$](?:[^$]*[^\s$])?\$|\\\(.+?\\\)|(?<=[\w)])\*+(?=[\w(])|__[a-z]+__"
-)
-# Markdown's signs wait in a private part of Unicode while the rest is rendered.
-_HIDDEN = {ord(sign): chr(0x10FE00 + ord(sign)) for sign in "*_\\<[`"}
-_RESTORED = {ord(hidden): chr(code) for code, hidden in _HIDDEN.items()}
+_NOT_MARKDOWN = re.compile(rf"{TEX}|\\\(.+?\\\)|(?<=[\w)])\*+(?=[\w(])|__[a-z]+__")
 
 
 def from_html(markup: str) -> str:
-    """Give the words of HTML. If it shows only a picture, its question is left out."""
+    """Give the words of HTML. If it needs a picture to be read, its question is left out."""
     text = " ".join(without_tags(markup).split())
-    if not text and "<img" in markup.lower():
+    if UNREAD_FORMULA in text or (not text and "<img" in markup.lower()):
         raise NotMultipleChoice
     return text
 
@@ -47,6 +43,6 @@ def from_markdown(written: str) -> str:
     text = _CODE_OR_COMMENT.sub(lambda found: "" if found[2] else found[0], written)
     text = text.strip() or written  # a comment that stands alone is what is asked about
     text = _SIZE_OF_PICTURE.sub(r"\1", _LANGUAGE_OF_CODE.sub(r"\1", text))
-    text = _NOT_MARKDOWN.sub(lambda found: found[0].translate(_HIDDEN), text)
+    text = _NOT_MARKDOWN.sub(lambda found: found[0].translate(SHIELDED), text)
     markdown = MarkdownIt("commonmark", {"html": bool(_FORMATTING.search(text))})
-    return from_html(markdown.renderInline(text)).translate(_RESTORED)
+    return from_html(markdown.renderInline(text)).translate(RESTORED)
