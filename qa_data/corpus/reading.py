@@ -6,18 +6,25 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from qa_data.corpus import markup, pdf, plain_text
+from qa_data.corpus import markup, plain_text
 from qa_data.corpus.sections import Section, sentence_spans
 from qa_data.errors import EncodingError, InputError
 from qa_data.files.opening import File, files_under, members, suffix_of
 from qa_data.files.text import stream_lines
 from qa_data.runtime import track
 
+
+def _read_pdf(file: File) -> Iterator[Section]:
+    from qa_data.corpus.pdf import read_pdf  # it loads NumPy, which other formats can do without
+
+    return read_pdf(file)
+
+
 FORMATS: dict[str, Callable[[File], Iterator[Section]]] = {
     "text": plain_text.read_plain_text,
     "markdown": markup.read_markdown,
     "html": markup.read_html,
-    "pdf": pdf.read_pdf,
+    "pdf": _read_pdf,
     "docx": markup.read_word,
     "epub": markup.read_epub,
     "jsonl": plain_text.read_json_lines,

@@ -4,7 +4,14 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from qa_data.files.notation import UNREAD_FORMULA, formula, numeral, subscript, superscript
+from qa_data.files.notation import (
+    UNREAD_FORMULA,
+    formula,
+    in_fonts,
+    numeral,
+    subscript,
+    superscript,
+)
 
 _UNREAD = "script, style, nav, footer, noscript, template, svg, title, button, select, iframe, del"
 _MARKS = (  # of footnotes, of printed pages and of links to headings
@@ -23,6 +30,7 @@ _HIDDEN = (  # but not whole paragraphs that a click unfolds, nor the MathML beh
 )
 _RAISED = "sup, .msupsub > .vlist-t, [style*='vertical-align:super'], [style*='align: super']"
 _RAISED_CLASS = re.compile(r"\.([\w-]+)\s*\{[^{}]*vertical-align: ?super")
+_IN_SYMBOL = ":is([face=symbol i], [style*='font-family:symbol' i], [style*='family: symbol' i])"
 _LIST_FORMS = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
 _BLOCKS = (
     "h1, h2, h3, h4, h5, h6, div, ul, ol, dl, blockquote, pre, section, article, aside, "
@@ -41,6 +49,7 @@ _DEEPEST = 1000  # tags inside each other; time grows with the square of their n
 def text_of_html(html: str, numbered: bool = False) -> str:
     """Return the text with a line for each paragraph, and a form feed before each heading."""
     page = LexborHTMLParser(_mended(html))
+    _apply_styles(page, set(_RAISED_CLASS.findall(html)))
     for source in page.css("script[type^='math/tex']:not(:has(math) + *)"):
         source.insert_after(source.text())
     for node in reversed(page.css(f"{_UNREAD}, {_HIDDEN}, {_MARKS}, {_COPIES_OF_FORMULAS}")):
@@ -58,8 +67,7 @@ def text_of_html(html: str, numbered: bool = False) -> str:
     for math in reversed(page.css(r"math, m\:math, mml\:math")):
         text = _formula(math)  # a fraction begins with a space, as 2 1/2 needs
         math.replace_with(text if _text_before(math)[-1:].isalnum() else text.lstrip())
-    classes = "".join(f", [class~='{name}']" for name in set(_RAISED_CLASS.findall(html)))
-    for node in reversed(page.css(f":is(sub, {_RAISED}{classes})")):
+    for node in reversed(page.css(f":is(sub, {_RAISED})")):
         write, text = subscript if node.tag == "sub" else superscript, node.text()
         node.replace_with(write(_text_before(node), text.rstrip()) + text[len(text.rstrip()) :])
     for selector, mark in (("dt:has(+ dt)", ", "), ("dt:has(+ dd)", ": ")):
@@ -74,6 +82,16 @@ def without_tags(markup: str) -> str:
     """Return the text of a question, with the numbers of its lists and any < that begins no tag."""
     escaped = re.sub(r"<(?![^<>]*>)|<(?=\w+,? \w+ [^<>=]*>)", "&lt;", markup)  # a<b and c>d
     return "\n".join(filter(None, text_of_html(escaped, numbered=True).splitlines()))
+
+
+def _apply_styles(page: LexborHTMLParser, raised_classes: set[str]) -> None:
+    """Carry out the styles that change what a text says: raising, and the Symbol font."""
+    for node in page.css("[class]") if raised_classes else ():
+        if raised_classes.intersection((node.attrs["class"] or "").split()):
+            node.attrs["style"] = f"{node.attrs.get('style') or ''};vertical-align:super"
+    for node in page.css(_IN_SYMBOL):
+        for text in [child for child in node.iter(include_text=True) if child.is_text_node]:
+            text.replace_with(in_fonts(text.text().replace("\xa0", " "), "Symbol"))
 
 
 def _number_items(ordered: LexborNode) -> None:

@@ -1,7 +1,8 @@
-"""Writes raised text, formulas and the numbers of lists, as in 10^3, (a+b)/2 and iv."""
+"""Writes raised text, symbols, formulas and the numbers of lists, as in 10^3, (a+b)/2 and iv."""
 
 import re
 
+from mammoth.docx.dingbats import dingbats
 from roman_numerals import RomanNumeral
 
 UNREAD_FORMULA = "\u27e8formula\u27e9"  # stands for one that is only drawn
@@ -40,6 +41,13 @@ def subscript(before: str, lowered: str) -> str:
     if lowered.strip() and (after_number or _OPERATION.search(lowered)):
         return f"_{_term(lowered)}"
     return lowered
+
+
+def in_fonts(typed: str, fonts: str) -> str:
+    """Return what a font such as Symbol shows. A second font, after a ";", serves all but ASCII."""
+    first, _, second = re.sub(" ?MT", "", fonts).title().partition(";")
+    keys = ((first if sign.isascii() else second or first, ord(sign) % 0xF000) for sign in typed)
+    return "".join(map(chr, map(dingbats.get, keys, map(ord, typed))))
 
 
 def numeral(number: int, form: str) -> str:

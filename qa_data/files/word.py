@@ -10,16 +10,15 @@ from functools import partial
 from posixpath import basename, join, normpath, split
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from mammoth.docx.dingbats import dingbats
-
 from qa_data.files.html_text import text_of_html
-from qa_data.files.notation import UNREAD_FORMULA, formula, numeral
+from qa_data.files.notation import UNREAD_FORMULA, formula, in_fonts, numeral
 from qa_data.files.opening import File, read_zipped, reading
 
 # Fallback is a second copy for old programs, and rt is a pronunciation above the line.
 _UNREAD = {"del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt"}
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "&#10;", "cr": "&#10;", "noBreakHyphen": "-"}
 _HEIGHTS = {"superscript": "<sup>{}</sup>", "subscript": "<sub>{}</sub>"}
+_EXPONENT, _LEAST_LIFT = re.compile(r"[-\u2212]?\d{1,3}"), 5  # half-points
 _DRAWN = re.compile(r"(?i)Equation\.\w| *EQ *(\\|$)")  # MathType's objects, and Word's old fields
 _OFF = ("0", "false", "off")
 _DEPTHS = 9  # of a list
@@ -126,12 +125,14 @@ class _Reader:
         parts = [self._html(child, look) for child in inside]
         match node.tag:
             case "r":
-                form = _HEIGHTS.get(look.get("vertAlign", ""), "{}")
-                return form.format("".join(parts)) if look.get("vanish", "0") in _OFF else ""
+                return (
+                    _at_its_height("".join(parts), look) if look.get("vanish", "0") in _OFF else ""
+                )
             case "t":
-                return _in_fonts(node.text or "", look.get("rFonts", ""))
+                return html.escape(in_fonts(node.text or "", look.get("rFonts", "")), quote=False)
             case "sym" | "symEx":
-                return _in_fonts(chr(int(node.attrib["char"], 16)), node.get("font", ""))
+                typed = chr(int(node.attrib["char"], 16))
+                return html.escape(in_fonts(typed, node.get("font", "")), quote=False)
             case "OLEObject" | "instrText" if _DRAWN.match(node.get("ProgID", node.text or "")):
                 return UNREAD_FORMULA
             case "checkBox":
@@ -145,12 +146,12 @@ class _Reader:
         return _SIGNS.get(node.tag) or formula(node.tag, own, parts)
 
 
-def _in_fonts(typed: str, fonts: str) -> str:
-    """Return the HTML for what a font such as Symbol shows. A second font serves all but ASCII."""
-    first, _, second = re.sub(" ?MT", "", fonts).title().partition(";")
-    keys = ((first if sign.isascii() else second or first, ord(sign) % 0xF000) for sign in typed)
-    signs = map(dingbats.get, keys, map(ord, typed))
-    return html.escape("".join(map(chr, signs)), quote=False)
+def _at_its_height(run: str, look: Settings) -> str:
+    """Mark a run that is raised or lowered. A power may also have been lifted by some points."""
+    lift = look.get("position", "")
+    if lift.isdecimal() and int(lift) >= _LEAST_LIFT and _EXPONENT.fullmatch(run):
+        return f"<sup>{run}</sup>"
+    return _HEIGHTS.get(look.get("vertAlign", ""), "{}").format(run)
 
 
 def _count(levels: list[Settings], counts: dict[int, int], depth: int) -> tuple[str, str]:

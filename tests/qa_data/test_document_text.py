@@ -109,3 +109,16 @@ def test_pronunciation_guides_go_and_other_brackets_stay():
         "(so-called)",
     ):
         assert without_noise(text) == text
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ('8&nbsp;<font face="Symbol">m</font>m', "8 \u03bcm"),
+        ("8<span style='font-family:Symbol'>&nbsp;m</span>m", "8 \u03bcm"),
+        ("8 <span style='font-family: Arial, Segoe UI Symbol'>m</span>m", "8 mm"),
+    ],
+)
+def test_the_symbol_font_in_a_page(tmp_path, typed, shown):
+    (tmp_path / "a.html").write_text(f"<p>A yeast cell is {typed} wide.</p>")
+    assert texts(tmp_path) == [f"A yeast cell is {shown} wide."]

@@ -219,3 +219,9 @@ def test_fractions_in_an_exam():
 def test_broken_xml_is_refused(tmp_path, body):
     with pytest.raises(InputError, match="damaged"):
         read(tmp_path, body)
+
+
+@pytest.mark.parametrize(("lift", "shown"), [(8, "10^3 g"), (1, "103 g"), (-8, "103 g")])
+def test_a_number_that_is_lifted_by_some_points_is_a_power(tmp_path, lift, shown):
+    runs = run("10") + run("3", setting("position", lift)) + run(" g", setting("position", lift))
+    assert read(tmp_path, paragraph(runs)) == [shown]
