@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from qa_data.files.notation import in_fonts
 from qa_data.language.annotation import LONGEST_SENTENCE
 from qa_data.language.sentence_ends import ABBREVIATIONS
 
@@ -20,6 +21,9 @@ _BREAK = re.compile(
 _STOP = re.compile(r"\.(?:$|\[)")  # which may end an abbreviation instead
 _LAST_WORD = re.compile(r"[\w.]*$")
 _TYPOGRAPHY = {0xAD: "", **dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0xFB00))}
+# Office exports the Symbol font's signs as private codes. Wingdings has its bullets among them.
+_BULLET = r"(?<!\w)[\uf06c-\uf072\uf075\uf076\uf0a7\uf0a8\uf0d8](?!\w)"
+_SYMBOL = re.compile(rf"(?!{_BULLET})[\uf021-\uf0df]")
 
 
 class Section(NamedTuple):
@@ -32,9 +36,10 @@ class Section(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    """Return the text with single spaces and composed accents, and no ligatures or soft hyphens."""
+    """Return the text with single spaces, composed accents, and plain ligatures and symbols."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
+        text = _SYMBOL.sub(lambda sign: in_fonts(sign[0], "Symbol"), text)
     return " ".join(text.split())
 
 

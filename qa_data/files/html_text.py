@@ -30,7 +30,7 @@ _HIDDEN = (  # but not whole paragraphs that a click unfolds, nor the MathML beh
 )
 _RAISED = "sup, .msupsub > .vlist-t, [style*='vertical-align:super'], [style*='align: super']"
 _RAISED_CLASS = re.compile(r"\.([\w-]+)\s*\{[^{}]*vertical-align: ?super")
-_IN_SYMBOL = ":is([face=symbol i], [style*='font-family:symbol' i], [style*='family: symbol' i])"
+_IN_SYMBOL = ":is([face^=symbol i], [style*='font-family:symbol' i], [style*='family: symbol' i])"
 _LIST_FORMS = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
 _BLOCKS = (
     "h1, h2, h3, h4, h5, h6, div, ul, ol, dl, blockquote, pre, section, article, aside, "

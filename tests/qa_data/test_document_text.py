@@ -122,3 +122,9 @@ def test_pronunciation_guides_go_and_other_brackets_stay():
 def test_the_symbol_font_in_a_page(tmp_path, typed, shown):
     (tmp_path / "a.html").write_text(f"<p>A yeast cell is {typed} wide.</p>")
     assert texts(tmp_path) == [f"A yeast cell is {shown} wide."]
+
+
+@pytest.mark.parametrize("form", ["html", "txt"])
+def test_private_codes_of_the_symbol_font_become_signs_but_a_bullet_stays(tmp_path, form):
+    (tmp_path / f"a.{form}").write_text("\uf06d Cells of 8 \uf06dm bud at \uf0b3 10.", "utf-8")
+    assert texts(tmp_path) == ["\uf06d Cells of 8 \u03bcm bud at \u2265 10."]
