@@ -16,6 +16,7 @@ from pyarrow import parquet
 from latent_svm import Tagger
 from latent_svm.io import lines, read_conll, read_tagged
 from latent_svm.io.tagged.character_spans import tagged_sentences
+from latent_svm.io.tagged.spreadsheets import workbook_rows
 from latent_svm.metrics import entity_scores
 from latent_svm.text import spans_of, tags_of
 
@@ -220,6 +221,13 @@ def test_a_workbook(tmp_path):
         pd.DataFrame({"About": ["Names"]}).to_excel(book, sheet_name="notes")
         pd.DataFrame(TWO, columns=["tokens", "tags"]).to_excel(book, sheet_name="data")
     assert pairs(read_tagged(tmp_path / "b.xlsx")) == TWO
+
+
+def test_a_far_cell_with_only_a_style_adds_no_rows(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="openpyxl") as book:
+        pd.DataFrame({"word": ["Ada"], "tag": ["B-PER"]}).to_excel(book, index=False)
+        book.sheets["Sheet1"]["Z2000"].number_format = "0.00"
+    assert workbook_rows(str(tmp_path / "a.xlsx")) == [["word", "tag"], ["Ada", "B-PER"]]
 
 
 def test_pairs_of_a_word_and_its_tag(read):

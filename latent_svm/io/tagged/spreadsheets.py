@@ -102,15 +102,19 @@ def workbook_rows(path: str) -> list[list[str]]:
         book = openpyxl.load_workbook(path, data_only=True)
     except (BadZipFile, KeyError):
         raise ValueError(f"{path} is damaged or no workbook; save it again.") from None
-    sheets = [
-        [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-        for sheet in book.worksheets
-    ]
-    filled = [rows for rows in sheets if any(map(any, rows))]
+    filled = [rows for rows in map(_rows_of, book.worksheets) if any(map(any, rows))]
     found = [rows for rows in filled if any(map(word_name, rows[:5]))] or filled
     if len(found) > 1:
         raise ValueError(f"{path} has {len(found)} sheets; save the one with the tokens as CSV.")
     return found[0] if found else []
+
+
+def _rows_of(sheet: Any) -> list[list[str]]:
+    """Give the rows up to the last value. A sheet's own size counts every cell with a style."""
+    places = [place for place, cell in sheet._cells.items() if cell.value is not None]
+    height, width = (max((place[k] for place in places), default=1) for k in (0, 1))
+    rows = sheet.iter_rows(max_row=height, max_col=width, values_only=True)
+    return [["" if cell is None else str(cell) for cell in row] for row in rows]
 
 
 def has_a_sentence_a_row(rows: Sequence[Sequence[str]]) -> bool:
