@@ -31,6 +31,10 @@ from .tagged.clues import word_name as word_name
 from .tagged.column_file import ColumnFile as ColumnFile
 from .tagged.column_file import Rows as Rows
 from .tagged.column_file import rewritten as rewritten
+from .tagged.conllu import DEPREL as DEPREL
+from .tagged.conllu import FORM as FORM
+from .tagged.conllu import HEAD as HEAD
+from .tagged.conllu import UPOS as UPOS
 from .tagged.conllu import heads_of as heads_of
 from .tagged.readers import read_columns as read_columns
 from .tagged.readers import read_conll, read_conllu, read_tagged

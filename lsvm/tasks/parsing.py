@@ -17,7 +17,19 @@ from pydantic import Field
 from curricula.learners import flipped
 from curricula.studies import Part
 from latent_svm import Parser, Tree
-from latent_svm.io import ColumnFile, Rows, SavedModel, State, heads_of, read_columns, rewritten
+from latent_svm.io import (
+    DEPREL,
+    FORM,
+    HEAD,
+    UPOS,
+    ColumnFile,
+    Rows,
+    SavedModel,
+    State,
+    heads_of,
+    read_columns,
+    rewritten,
+)
 from latent_svm.parser import (
     DECODERS,
     MOST_WORDS,
@@ -57,7 +69,6 @@ from qa_lab.tasks import (
     one_of,
 )
 
-_FORM, _UPOS, _HEAD, _DEPREL = 1, 3, 6, 7  # columns
 _FROM_TEXT = (
     "words {words:.1%}, sentences {sentences:.1%}, UPOS {upos:.1%}, UAS {uas:.1%}, LAS {las:.1%}"
 )
@@ -195,7 +206,7 @@ class ParsingModel(FileModel):
         if isinstance(examples[0], Prose):
             return conllu_lines(examples[0].text, predictions[0])
         changes = [
-            (sentence.rows, {_UPOS: p.tags, _HEAD: list(map(str, p.heads)), _DEPREL: p.relations})
+            (sentence.rows, {UPOS: p.tags, HEAD: list(map(str, p.heads)), DEPREL: p.relations})
             for sentence, p in zip(examples, predictions, strict=True)
         ]
         return rewritten(examples[0].file, changes)
@@ -324,7 +335,7 @@ def _read_treebank(
     faults = [f"{path}, line {number}: {fault}" for number, fault in file.faults]
     if faults:  # a sentence that has lost a row would only add false ones
         return [], faults
-    untagged = [rows for rows in file.sentences if set(rows.columns[_UPOS]) == {"_"}]
+    untagged = [rows for rows in file.sentences if set(rows.columns[UPOS]) == {"_"}]
     if untagged and answers:
         faults.append(
             f"{path}, line {untagged[0].numbers[0]}: this sentence has no UPOS tags, which the "
@@ -341,7 +352,7 @@ def _read_treebank(
 
 
 def _sentence(file: ColumnFile, rows: Rows, answers: bool) -> TreebankSentence:
-    words, first = rows.columns[_FORM], rows.numbers[0]
+    words, first = rows.columns[FORM], rows.numbers[0]
     if len(words) > MOST_WORDS:
         raise ValueError(
             f"{file.path}, line {first}: this sentence has {len(words):,} words, and the limit is "
@@ -351,9 +362,9 @@ def _sentence(file: ColumnFile, rows: Rows, answers: bool) -> TreebankSentence:
     if found := tree_fault(given):
         word, fault = found
         raise ValueError(f"{file.path}, line {rows.numbers[word - 1]}: {fault}")
-    heads, relations = [head or 0 for head in given], rows.columns[_DEPREL] if answers else []
+    heads, relations = [head or 0 for head in given], rows.columns[DEPREL] if answers else []
     name = f"line {first}"
-    return TreebankSentence(name, words, rows.columns[_UPOS], heads, relations, file, rows)
+    return TreebankSentence(name, words, rows.columns[UPOS], heads, relations, file, rows)
 
 
 def _learner(settings: ParsingSettings, splits: Splits, flip: float, seed: int) -> Any:

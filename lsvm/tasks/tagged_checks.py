@@ -9,12 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NotRequired
 
-from latent_svm.io import ColumnFile, read_columns, span_columns, tags_in, word_name, words_in
+from latent_svm.io import UPOS, ColumnFile, read_columns, span_columns, tags_in, word_name, words_in
 from latent_svm.tagger import scheme_of
 from latent_svm.text import spans_of, tags_of
 from lsvm.tasks.base import MOST_SHOWN, FileReport, counts_line
 from lsvm.tasks.tagged_files import (
-    UPOS,
     ColumnChoice,
     ColumnRoles,
     check_not_empty,

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from latent_svm.io import ColumnFile, Rows, cell_faults, tag_column, tags_in, word_name, words_in
+from latent_svm.io import (
+    UPOS,
+    ColumnFile,
+    Rows,
+    cell_faults,
+    tag_column,
+    tags_in,
+    word_name,
+    words_in,
+)
 from latent_svm.segmenter import Segmenter
 from latent_svm.tagger import Tokens
 from latent_svm.text import marks_typed_spans
@@ -14,7 +23,6 @@ from qa_data import InputError
 from qa_data.files import read_verbatim
 from qa_lab.tasks import as_input_error
 
-UPOS = 3
 _ROLES = ("word", "tag", "feature")
 
 
@@ -184,8 +192,9 @@ def sentences_of(file: ColumnFile, choice: ColumnChoice, answers: bool) -> list[
         file.refuse(file.faults)
     columns = choice.roles(file, answers)
     tag = columns.tag if answers else None
-    for number, fault in () if tag is None else faults_in_cells(file, columns.word, tag):
-        raise InputError(f"{file.place(number)}: {fault}")
+    if tag is not None:
+        with as_input_error():
+            file.refuse(faults_in_cells(file, columns.word, tag))
     as_written = choice.reads_by_position(file)
     words = (ColumnFile.cells if as_written else words_in)(file, columns.word)
     tags = None if tag is None else (ColumnFile.cells if as_written else tags_in)(file, tag)

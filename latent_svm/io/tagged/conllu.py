@@ -14,7 +14,7 @@ from latent_svm.io.tagged.headers import declared_names
 from latent_svm.io.tagged.layouts import Layout, find_layout, read_rows
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_FORM, _UPOS, _HEAD, _DEPREL, _MISC = map(NAMES.index, ("FORM", "UPOS", "HEAD", "DEPREL", "MISC"))
+FORM, UPOS, HEAD, DEPREL, _MISC = map(NAMES.index, ("FORM", "UPOS", "HEAD", "DEPREL", "MISC"))
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _NO_WORD = re.compile(r"#|\s*[0-9]+[-.][0-9]+(\s|$)")
@@ -47,8 +47,8 @@ class ParsedSentence(Sentence):
 def with_tags(sentence: Any, tags: list[str]) -> Sentence:
     """Copy a sentence that had no tags. If its columns are CoNLL-U's, a blank UPOS is filled."""
     columns = list(getattr(sentence, "columns", ()))
-    if len(columns) == len(NAMES) and set(columns[_UPOS]) == {"_"}:
-        columns[_UPOS] = tags
+    if len(columns) == len(NAMES) and set(columns[UPOS]) == {"_"}:
+        columns[UPOS] = tags
     return Sentence(sentence.words, tags, columns)
 
 
@@ -56,7 +56,7 @@ def with_tree(sentence: Any, heads: list[Any], relations: list[str]) -> ParsedSe
     """Copy a sentence with another tree. It keeps its columns only if they are CoNLL-U's."""
     columns = [list(column) for column in getattr(sentence, "columns", ())]
     if len(columns) == len(NAMES):
-        columns[_HEAD], columns[_DEPREL] = list(map(str, heads)), list(relations)
+        columns[HEAD], columns[DEPREL] = list(map(str, heads)), list(relations)
     else:
         columns = []
     return ParsedSentence(list(sentence.words), list(sentence.tags), columns, heads, relations)
@@ -90,11 +90,11 @@ def parse_conllu(path: str, lines: list[str]) -> ColumnFile:
         first = sentence.numbers[0] - 1
         while first and lines[first - 1].strip():
             first -= 1
-        sentence.columns[_FORM] = words = _Words(sentence.columns[_FORM])
+        sentence.columns[FORM] = words = _Words(sentence.columns[FORM])
         words.lines, words.layout = lines[first : sentence.numbers[-1]], layout
         sentences.append(sentence)
     return ColumnFile(
-        path, "CoNLL-U", NAMES, len(NAMES), sentences, sorted(faults), _FORM, lines=lines
+        path, "CoNLL-U", NAMES, len(NAMES), sentences, sorted(faults), FORM, lines=lines
     )
 
 
@@ -109,7 +109,7 @@ def _misnumbered(rows: Rows) -> Fault | None:
 def with_heads(path: str, rows: Rows, tag: int) -> ParsedSentence:
     """Make a sentence of these rows, with its tags from the column `tag`."""
     cells = rows.columns
-    return ParsedSentence(cells[_FORM], cells[tag], cells, heads_of(path, rows), cells[_DEPREL])
+    return ParsedSentence(cells[FORM], cells[tag], cells, heads_of(path, rows), cells[DEPREL])
 
 
 def tokens_of(words: Sequence[str]) -> list[Token] | None:
@@ -121,14 +121,14 @@ def tokens_of(words: Sequence[str]) -> list[Token] | None:
         return None
     rows = [words.layout.cells(line) for line in words.lines if line[0] != "#"]
     rows = [cells for cells in rows if len(cells) == len(NAMES)]
-    if [cells[_FORM] for cells in rows if _is_number(cells[0])] != words:  # the list was edited
+    if [cells[FORM] for cells in rows if _is_number(cells[0])] != words:  # the list was edited
         return None
     tokens, done = [], 0
     for cells in rows:
         span = _RANGE.fullmatch(cells[0]) or _RANGE.fullmatch(f"{cells[0]}-{cells[0]}")
         if span and int(span[1]) == done + 1 <= int(span[2]) <= len(words):
             spaced = "SpaceAfter=No" not in cells[_MISC].split("|")
-            tokens.append(Token(cells[_FORM], tuple(words[done : int(span[2])]), spaced))
+            tokens.append(Token(cells[FORM], tuple(words[done : int(span[2])]), spaced))
             done = int(span[2])
     text = next((found[1] for line in words.lines if (found := _TEXT.match(line))), "")
     return _spaced_as(" ".join(text.split()), tokens) or tokens
@@ -148,7 +148,7 @@ def _spaced_as(text: str, tokens: list[Token]) -> list[Token] | None:
 def heads_of(path: str, rows: Rows) -> list[int | None]:
     """Read a sentence's HEAD column. A bad cell raises a ValueError that names its line."""
     heads: list[int | None] = []
-    for number, cell in zip(rows.numbers, rows.columns[_HEAD], strict=True):
+    for number, cell in zip(rows.numbers, rows.columns[HEAD], strict=True):
         if cell != "_" and not (_is_number(cell) and int(cell) <= len(rows.numbers)):
             raise ValueError(
                 f"{path}, line {number}: the head is {cell!r:.20}; write a word's number up to "

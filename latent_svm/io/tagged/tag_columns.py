@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from latent_svm.io.tagged.clues import BLANKS, REMARK_NAME, SENTENCE_NAME, TARGET_NAME, mark_spans
 from latent_svm.io.tagged.column_file import ColumnFile
+from latent_svm.io.tagged.conllu import UPOS
 from latent_svm.text.schemes import marks_typed_spans, standard
 
 _PART_OF_SPEECH = re.compile(r"(?i)u?pos([-_ ]?tags?)?")
@@ -14,7 +15,6 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _PHRASES = {"NP", "VP", "PP", "NC", "VC", "PC"}
 _ENOUGH = 1000  # sentences, spread over the file
 _MOST_PLAIN = 4  # columns after the words; with more, a file has several layers, as OntoNotes has
-_UPOS = 3
 
 
 def tag_column(
@@ -60,7 +60,7 @@ def _sample(file: ColumnFile) -> ColumnFile:
 
 def _likeliest(file: ColumnFile, word: int, usual: int | None) -> int:
     if file.is_conllu:
-        return _UPOS
+        return UPOS
     named = [k for k, name in enumerate(file.names) if k != word and TARGET_NAME.fullmatch(name)]
     spans = [k for k in span_columns(file) if k != word]
     if usual is not None and (usual in spans or not spans):
