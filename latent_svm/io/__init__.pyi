@@ -40,6 +40,10 @@ from .tagged.readers import read_columns as read_columns
 from .tagged.readers import read_conll, read_conllu, read_tagged
 from .tagged.tag_columns import span_columns as span_columns
 from .tagged.tag_columns import tag_column as tag_column
+from .workbooks import Sheet as Sheet
+from .workbooks import check_unpacked_size as check_unpacked_size
+from .workbooks import read_sheets as read_sheets
+from .workbooks import write_sheet as write_sheet
 from .writing import DestinationError as DestinationError
 from .writing import begins_as as begins_as
 from .writing import check_destination as check_destination

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from html import escape
 from posixpath import dirname, join, normpath
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -25,6 +26,7 @@ from qa_data.files.word import read_paragraphs
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n\w+:.*?\n---[ \t]*\n")
 _CHARSET = re.compile(rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)[\s="']+([\w-]+)""")
 _RAW_BLOCK = re.compile(r"(?ims)^ *<(?:(script|style|textarea)\b|!--).*?((?(1)</\1|-->)|\Z)")
+_CDATA = re.compile(r"(?s)<!\[CDATA\[(.*?)(\]\]>|\Z)")  # text in XHTML, and a comment in HTML
 _LOCKS = "META-INF/encryption.xml"
 _COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>| hidden>))")
 
@@ -39,7 +41,9 @@ def _decoded(page: File) -> str:
     """Decode a page as it declares, unless it has since been saved as UTF-8."""
     declared = _CHARSET.search(re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", read_bytes(page)[:100_000]))
     if declared and (known := webencodings.lookup(declared[1].decode())):
-        for encoding in (None, known.codec_info.name.replace("utf-16-le", "utf-8")):
+        name = known.codec_info.name.replace("utf-16-le", "utf-8")
+        passes_for_utf8 = name == "iso2022_jp"  # which has only seven bits
+        for encoding in (name, None) if passes_for_utf8 else (None, name):
             with suppress(EncodingError), decoding(encoding):
                 return read_text(page)
     return read_text(page)
@@ -68,7 +72,7 @@ def read_markdown(file: File) -> Iterator[Section]:
 
 
 def read_epub(file: File) -> Iterator[Section]:
-    with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file, "split it"))) as book:
+    with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file))) as book:
         try:
             names = _chapters(book)
             locked = _elements(book, _LOCKS, "CipherReference") if _LOCKS in book.namelist() else []
@@ -79,8 +83,9 @@ def read_epub(file: File) -> Iterator[Section]:
             raise zipfile.BadZipFile from None
     for chapter in chapters:
         with decoding(None):  # the format allows only UTF-8 and UTF-16
-            sections = list(read_html(chapter))
-        yield from sections
+            page = _decoded(chapter)
+        page = _CDATA.sub(lambda found: escape(found[1]) if found[2] else found[0], page)
+        yield from _sections(text_of_html(page))
 
 
 def _elements(book: zipfile.ZipFile, name: str, tag: str) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Text, archives, JSON Lines and workbooks, and writing that loses nothing."""
+"""Text, archives, JSON Lines and documents, and writing that loses nothing."""
 
 from qa_data.errors import EncodingError, at_line
 from qa_data.files.opening import (

@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from latent_svm.io import check_unpacked_size
 from qa_data.errors import InputError
 
 LARGEST_FILE = 1_000_000_000  # unpacked, of a file that is held in memory whole
-LARGEST_DOCUMENT = 200_000_000  # the XML of a workbook, a Word file or a book
-_MEDIA = re.compile(r"(?i)\.(jpe?g|png|gif|tiff?|mp[34]|[ot]tf)$")
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d[1\x17]": bz2, rb"\xfd7zXZ": lzma}
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -122,16 +121,11 @@ def read_bytes(file: File) -> bytes:
     return b"".join(pieces)
 
 
-def read_zipped(file: File, cure: str) -> bytes:
-    """Return the bytes of a zip of XML, such as xlsx or docx, unless it unpacks too large.
-
-    Pictures and the like do not count, since they are never unpacked.
-    """
+def read_zipped(file: File) -> bytes:
+    """Return the bytes of a zip of XML, such as docx or EPUB, unless it unpacks too large."""
     content = read_bytes(file)
     with reading(file), zipfile.ZipFile(io.BytesIO(content)) as parts:
-        sizes = (p.file_size for p in parts.infolist() if not _MEDIA.search(p.filename))
-        if sum(sizes) > LARGEST_DOCUMENT:
-            raise InputError(f"{file} unpacks to over {LARGEST_DOCUMENT:,} bytes; {cure}.")
+        check_unpacked_size(file, parts, "split it")
     return content
 
 

@@ -19,7 +19,8 @@ _UNREAD = {"del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt"}
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "&#10;", "cr": "&#10;", "noBreakHyphen": "-"}
 _HEIGHTS = {"superscript": "<sup>{}</sup>", "subscript": "<sub>{}</sub>"}
 _EXPONENT, _LEAST_LIFT = re.compile(r"[-\u2212]?\d{1,3}"), 5  # half-points
-_DRAWN = re.compile(r"(?i)Equation\.\w| *EQ *(\\|$)")  # MathType's objects, and Word's old fields
+_DRAWN = re.compile(r"(?i)Equation\.\w| *EQ *\\")  # MathType's objects, and Word's old fields
+_SYMBOL = re.compile(r'(?i) *SYMBOL +(?:0x([\da-f]{1,4})|(\d{1,5}))(?:.*\\f *("[^"]*"|\S+))?')
 _OFF = ("0", "false", "off")
 _DEPTHS = 9  # of a list
 Settings = dict[str, str]
@@ -34,12 +35,14 @@ class Paragraph:
 
 def read_paragraphs(file: File) -> list[Paragraph]:
     """Read the body, without headers, footers or notes. A table's row is one paragraph."""
-    with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file, "split it"))) as archive:
+    with reading(file), zipfile.ZipFile(io.BytesIO(read_zipped(file))) as archive:
         try:
             main = _linked(archive, "")["officeDocument"]
             parts = _linked(archive, main)
             styles, lists = (_xml(archive, parts.get(kind)) for kind in ("styles", "numbering"))
-            return list(_Reader(styles, lists).paragraphs(_xml(archive, main).findall("body")[0]))
+            body = _xml(archive, main).findall("body")[0]
+            _gather_fields(body)
+            return list(_Reader(styles, lists).paragraphs(body))
         except (LookupError, ValueError, ParseError, RuntimeError):
             raise zipfile.BadZipFile from None
 
@@ -65,6 +68,37 @@ def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
         basename(link.attrib["Type"]): normpath(join(folder, link.attrib["Target"])).lstrip("/")
         for link in _xml(archive, join(folder, f"_rels/{name}.rels"))
     }
+
+
+def _gather_fields(body: Element) -> None:
+    """Hide each field's instruction. A field with no stored result keeps it on its last mark."""
+    texts: list[Element] = []
+    opened: list[tuple[int, str | None]] = []  # a field's first text, and its whole instruction
+    for node in body.iter():
+        mark = node.get("fldCharType")
+        if node.tag in ("t", "sym", "instrText"):
+            texts.append(node)
+        elif mark == "begin":
+            opened.append((len(texts), None))
+        elif mark and opened:
+            start, instruction = opened.pop()
+            if instruction is None:
+                instruction = "".join(part.text or "" for part in texts[start:])
+                while len(texts) > start:
+                    texts.pop().tag = "instrText"
+            if mark == "separate":
+                opened.append((start, instruction))
+            elif len(texts) == start:
+                node.set("instr", instruction)
+
+
+def _printed_by(instruction: str) -> str:
+    """Return as HTML what a field or an object with no stored text prints."""
+    if found := _SYMBOL.match(instruction):
+        typed = chr(int(found[1], 16) if found[1] else int(found[2]))
+        sign = in_fonts(typed, (found[3] or "").strip('"'))
+        return f"&#{ord(sign)};"  # HTML, like Word, takes 128 to 159 from Windows-1252
+    return UNREAD_FORMULA if _DRAWN.match(instruction) else ""
 
 
 def _settings(node: Element, path: str) -> Settings:
@@ -133,8 +167,10 @@ class _Reader:
             case "sym" | "symEx":
                 typed = chr(int(node.attrib["char"], 16))
                 return html.escape(in_fonts(typed, node.get("font", "")), quote=False)
-            case "OLEObject" | "instrText" if _DRAWN.match(node.get("ProgID", node.text or "")):
-                return UNREAD_FORMULA
+            case "OLEObject" | "fldChar" | "fldSimple" if not any(parts):
+                return _printed_by(node.get("instr", node.get("ProgID", "")))
+            case "phant" if own.get("show") in _OFF:
+                return ""
             case "checkBox":
                 box = _settings(node, "*")
                 return "\u2610" if box.get("checked", box.get("default", "0")) in _OFF else "\u2612"

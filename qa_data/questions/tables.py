@@ -10,11 +10,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from latent_svm.io import Sheet, read_sheets, write_sheet
 from qa_data.errors import InputError, at_line
-from qa_data.files.opening import File, suffix_of
+from qa_data.files.opening import File, read_bytes, suffix_of
 from qa_data.files.storage import new_file
 from qa_data.files.text import limited_lines
-from qa_data.files.workbooks import Sheet, read_sheets, write_sheet
 from qa_data.questions.layout import FIELDS, key_of
 from qa_data.questions.options import OPTION_KEY
 from qa_data.questions.records import LONGEST_PASSAGE
@@ -142,7 +142,7 @@ def _is_title(cells: list[str], below: list[str], is_header: Callable[[list[str]
 def _from_workbook(
     file: File, is_header: Callable[[list[str]], bool], wanted: str, any_sheet: bool
 ) -> Table | None:
-    sheets = read_sheets(file)
+    sheets = read_sheets(file, read_bytes(file), repeat_merged=True)
     named = [sheet for sheet in sheets if sheet.name.strip().lower() == wanted.strip().lower()]
     if wanted and not named and not any_sheet:
         names = ", ".join(sheet.name for sheet in sheets)

@@ -1,11 +1,13 @@
 """Annotated corpora, as they are published and as annotation tools and spreadsheets save them."""
 
 import csv
+import datetime
 import io
 import json
 from itertools import pairwise
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -16,7 +18,6 @@ from pyarrow import parquet
 from latent_svm import Tagger
 from latent_svm.io import lines, read_conll, read_tagged
 from latent_svm.io.tagged.character_spans import tagged_sentences
-from latent_svm.io.tagged.spreadsheets import workbook_rows
 from latent_svm.metrics import entity_scores
 from latent_svm.text import spans_of, tags_of
 
@@ -223,11 +224,55 @@ def test_a_workbook(tmp_path):
     assert pairs(read_tagged(tmp_path / "b.xlsx")) == TWO
 
 
+def read_workbook(folder, values=None, formats=None, merged=()):
+    book = openpyxl.Workbook()
+    for row in [("word", "tag", "checked"), *zip(*TWO[1], strict=True)]:
+        book.active.append(row)
+    for place, value in (values or {}).items():
+        book.active[place] = value
+    for place, form in (formats or {}).items():
+        book.active[place].number_format = form
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(folder / "a.xlsx")
+    return pairs(read_tagged(folder / "a.xlsx"))
+
+
 def test_a_far_cell_with_only_a_style_adds_no_rows(tmp_path):
-    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="openpyxl") as book:
-        pd.DataFrame({"word": ["Ada"], "tag": ["B-PER"]}).to_excel(book, index=False)
-        book.sheets["Sheet1"]["Z2000"].number_format = "0.00"
-    assert workbook_rows(str(tmp_path / "a.xlsx")) == [["word", "tag"], ["Ada", "B-PER"]]
+    assert read_workbook(tmp_path, formats={"XFD1000000": "0.00"}) == TWO[1:]
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "shown"),
+    [(0.5, "0%", "50%"), (1000, "#,##0", "1,000"), (3.5, "$0.00", "$3.50"), (7, "General", "7")],
+)
+def test_a_number_in_a_workbook_is_the_word_that_it_shows(tmp_path, value, form, shown):
+    ((words, _),) = read_workbook(tmp_path, {"A4": value}, {"A4": form})
+    assert words == ["Tom", "ran", shown, "Oslo"]
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [(datetime.date(2020, 1, 2), "a date"), ("#NAME?", "an error"), ("=A1", "a formula")],
+)
+def test_a_spoilt_cell_is_refused_only_among_the_words_and_tags(tmp_path, value, cause):
+    for place in ("A4", "B4"):
+        with pytest.raises(ValueError, match=f"line 4: the cell {place} holds {cause}"):
+            read_workbook(tmp_path, {place: value})
+    assert read_workbook(tmp_path, {"C4": value}) == TWO[1:]
+
+
+def test_a_merged_tag_is_not_repeated(tmp_path):
+    with pytest.raises(ValueError, match="line 3: this word has no tag"):
+        read_workbook(tmp_path, merged=["B2:B3"])
+
+
+def test_the_limits_of_a_workbook(tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match="spans over 20,000,000 cells"):
+        read_workbook(tmp_path, {"Z1000000": "stray"})
+    monkeypatch.setattr("latent_svm.io.workbooks.LARGEST_DOCUMENT", 1000)
+    with pytest.raises(ValueError, match="unpacks to over 1,000 bytes"):
+        read_workbook(tmp_path)
 
 
 def test_pairs_of_a_word_and_its_tag(read):

@@ -15,13 +15,13 @@ import zipfile
 import openpyxl
 import pytest
 
+from latent_svm.io.workbooks import FormattedCell
 from qa_data import InputError, Question, read_questions
 from qa_data.corpus.reading import read_corpus
 from qa_data.datasets.babi import read_stories
 from qa_data.datasets.quizbowl import read_tossups
 from qa_data.files import decoding, opening
 from qa_data.files import text as text_files
-from qa_data.files.workbooks import FormattedCell
 from qa_data.questions.records import LONGEST_PASSAGE, LONGEST_TEXT, MOST_OPTIONS
 from tests.qa_data import mctest_files
 
@@ -285,7 +285,7 @@ def test_limits_of_a_file(tmp_path, monkeypatch):
     monkeypatch.setattr(opening, "LARGEST_FILE", 3_000_000)
     monkeypatch.setattr(text_files, "LARGEST_FILE", 3_000_000)
     monkeypatch.setattr("latent_svm.io.lines.LONGEST_LINE", 1_000_000)
-    monkeypatch.setattr(opening, "LARGEST_DOCUMENT", 1_000_000)
+    monkeypatch.setattr("latent_svm.io.workbooks.LARGEST_DOCUMENT", 1_000_000)
     for name, content, message in [
         ("a.csv.gz", gzip.compress(b"a" * 2_000_000), "characters long"),
         ("b.csv.gz", gzip.compress(b"\n" * 2_000_000), "holds more than"),

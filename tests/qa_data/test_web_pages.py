@@ -119,13 +119,31 @@ def test_a_declared_charset(tmp_path, head, encoding, given):
         assert read(tmp_path, "a.html", f"{head}<p>Łódź", encoding) == "Łódź"
 
 
-def test_a_chapter_that_the_spine_lists_by_its_headings_is_read_once(tmp_path):
-    items = (f'<item id="{k}" href="a%20b.html#{k}" media-type="text/html"/>' for k in "xy")
-    with zipfile.ZipFile(tmp_path / "a.epub", "w") as book:
+@pytest.mark.parametrize("encoding", ["iso2022_jp", "utf-8"])
+def test_a_declared_charset_of_seven_bits(tmp_path, encoding):
+    assert read(tmp_path, "a.html", "<meta charset=iso-2022-jp><p>東京", encoding) == "東京"
+
+
+def read_book(folder, chapter, headings="x"):
+    items = "".join(
+        f'<item id="{k}" href="a%20b.html#{k}" media-type="text/html"/><itemref idref="{k}"/>'
+        for k in headings
+    )
+    with zipfile.ZipFile(folder / "a.epub", "w") as book:
         book.writestr("META-INF/container.xml", '<c><rootfile full-path="a.opf"/></c>')
-        book.writestr("a.opf", f'<p>{"".join(items)}<itemref idref="x"/><itemref idref="y"/></p>')
-        book.writestr("a b.html", "<p>Text.")
-    assert [section.text for _, section in read_corpus([tmp_path], "auto", [])] == ["Text."]
+        book.writestr("a.opf", f"<p>{items}</p>")
+        book.writestr("a b.html", chapter)
+    return [section.text for _, section in read_corpus([folder], "auto", [])]
+
+
+def test_a_chapter_that_the_spine_lists_by_its_headings_is_read_once(tmp_path):
+    assert read_book(tmp_path, "<p>Text.", "xy") == ["Text."]
+
+
+@pytest.mark.parametrize("script", ["//<![CDATA[\nrun()\n//]]>", ""])
+def test_character_data_in_a_book_is_text(tmp_path, script):
+    chapter = f"<script>{script}</script><p>If <![CDATA[a<b & c>d]]>, stop.</p>"
+    assert read_book(tmp_path, chapter) == ["If a<b & c>d, stop."]
 
 
 def test_a_short_piece_keeps_its_signs():

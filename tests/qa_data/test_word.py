@@ -81,7 +81,6 @@ STYLES = (
         (run("10") + run("2 ", UP) + run("cells"), "10^2 cells"),
         (run("5 \u00b3 m", '<w:rFonts w:hAnsi="Symbol"/>'), "5 \u2265 m"),
         (run("m", SYMBOL.replace("Symbol", "SymbolMT")) + run("m"), "\u03bcm"),
-        (run("2") + r"<w:r><w:instrText>eq \f(1,2)</w:instrText></w:r>", f"2{UNREAD_FORMULA}"),
         (run("x") + run("2", UP) + run("/4 &lt;b&gt;"), "x^2/4 <b>"),
         (run("a") + run("b", setting("rStyle", "Key")) + run("c", setting("vanish", 0)), "ac"),
         (f"<w:del>{run('a')}</w:del><w:ins>{run('b')}</w:ins>", "b"),
@@ -98,11 +97,45 @@ def test_tabs_spaces_and_line_breaks_stay_as_typed(tmp_path):
     assert read(tmp_path, paragraph(inside) + paragraph("")) == ["  A. x  B. y\t\n\nC. &lt;", ""]
 
 
+def field(*instruction, result=None):
+    def mark(kind):
+        return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
+
+    parts = (p if "<" in p else f"<w:r><w:instrText>{p}</w:instrText></w:r>" for p in instruction)
+    shown = "" if result is None else mark("separate") + result
+    return mark("begin") + "".join(parts) + shown + mark("end")
+
+
+@pytest.mark.parametrize(
+    ("inside", "shown"),
+    [
+        (field(r' SYMBOL 109 \f "Symbol" \s 12 '), "\u03bc"),
+        (field("sym", "bol 0x6D ", r"\f Symbol"), "\u03bc"),
+        (field(r'SYMBOL 109 \f "Symbol"', result=run("m", SYMBOL)), "\u03bc"),
+        (field(r'SYMBOL 109 \f "Symbol"', result=""), "\u03bc"),
+        (field(r"SYMBOL 956 \u"), "\u03bc"),
+        (field("SYMBOL 181"), "\u00b5"),
+        (field("SYMBOL 150"), "\u2013"),
+        (r'<w:fldSimple w:instr="SYMBOL 109 \f Symbol"/>', "\u03bc"),
+        (f'<w:fldSimple w:instr="REF unit">{run("k")}</w:fldSimple>', "k"),
+        (field("IF ", field("REF a", result=run("big")), ' = big "k" "c"', result=run("k")), "k"),
+        (field("HYPERLINK a", result=field("REF a", result=run("k"))), "k"),
+        (field("e", r"q \f(1,2)"), UNREAD_FORMULA),
+        (field("XE yeast"), ""),
+        ('<w:r><w:fldChar w:fldCharType="begin"/></w:r>', ""),
+        ('<w:r><w:fldChar w:fldCharType="end"/></w:r>', ""),
+    ],
+    ids=range(15),
+)
+def test_a_field_gives_what_it_prints(tmp_path, inside, shown):
+    assert read(tmp_path, paragraph(run("8 ") + inside + run("m"))) == [f"8 {shown}m"]
+
+
 CHOICES = setting("listEntry", "ice") + setting("listEntry", "steam")
 
 
 @pytest.mark.parametrize(
-    ("field", "expected"),
+    ("control", "expected"),
     [
         (f"<w:checkBox>{setting('default', 0)}<w:checked/></w:checkBox>", "\u2612"),
         (f"<w:checkBox>{setting('default', 1)}{setting('checked', 0)}</w:checkBox>", "\u2610"),
@@ -113,8 +146,8 @@ CHOICES = setting("listEntry", "ice") + setting("listEntry", "steam")
     ],
     ids=range(6),
 )
-def test_the_fields_of_a_form(tmp_path, field, expected):
-    inside = f"<w:r><w:fldChar><w:ffData>{field}</w:ffData></w:fldChar></w:r>"
+def test_the_fields_of_a_form(tmp_path, control, expected):
+    inside = f"<w:r><w:fldChar><w:ffData>{control}</w:ffData></w:fldChar></w:r>"
     assert read(tmp_path, paragraph(inside)) == [expected]
 
 
@@ -122,6 +155,7 @@ def test_the_fields_of_a_form(tmp_path, field, expected):
     ("equation", "expected"),
     [
         (math("f", num="1", den="2a"), "1/(2a)"),
+        (math("phant", '<m:show m:val="off"/>', e="1") + math("phant", e="2"), "2"),
         (math("f", num=math("f", num="1", den="2"), den="3"), "(1/2)/3"),
         (math("sSup", e="2", sup="n+1"), "2^(n+1)"),
         (math("sSup", e=math("d", e="a+b"), sup="2"), "(a+b)^2"),

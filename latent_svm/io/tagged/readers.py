@@ -189,10 +189,12 @@ def read_columns(
     if name.lower().endswith((".parquet", ".pq")):
         return of_records("Parquet", record_files.parquet_records(name))
     if name.lower().endswith(".xlsx"):
-        rows = spreadsheets.workbook_rows(name)
-        if spreadsheets.has_a_sentence_a_row(rows):
-            return of_records("spreadsheet", spreadsheets.table_records(name, rows))
-        return replace(_table_of_tokens(name, rows, expected_names), format="spreadsheet")
+        sheet = spreadsheets.sheet_of_tokens(name)
+        if spreadsheets.has_a_sentence_a_row(sheet.rows):
+            return of_records("spreadsheet", spreadsheets.table_records(name, sheet.rows))
+        table = _table_of_tokens(name, sheet.rows, expected_names)
+        spoilt = spreadsheets.spoilt_cells(sheet, table.header)
+        return replace(table, format="spreadsheet", spoilt=spoilt)
 
     lines = _lines(path, encoding)
     if record_files.looks_like_json(name, lines):

@@ -12,10 +12,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
+from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 from latent_svm.io.tagged.clues import is_tag_list, word_key, word_name
+from latent_svm.io.tagged.column_file import Fault
+from latent_svm.io.workbooks import Sheet, read_sheets
 
 _CSV_SUFFIX = re.compile(r"(?i)\.csv(\.gz|\.bz2|\.xz)?$")
 _QUOTED = r'"(?! )(?:[^"\t]|"")*"'  # two columns may each hold a bare quotation mark
@@ -94,27 +96,25 @@ def unquoted(lines: list[str]) -> list[str]:
     return with_tabs([line] if line[:1] == "#" else cells_of(line, delimiter) for line in lines)
 
 
-def workbook_rows(path: str) -> list[list[str]]:
+def sheet_of_tokens(path: str) -> Sheet:
     """Read the one sheet of an Excel workbook that names a column of words, or holds anything."""
-    import openpyxl  # slow to load
-
-    try:
-        book = openpyxl.load_workbook(path, data_only=True)
-    except (BadZipFile, KeyError):
-        raise ValueError(f"{path} is damaged or no workbook; save it again.") from None
-    filled = [rows for rows in map(_rows_of, book.worksheets) if any(map(any, rows))]
-    found = [rows for rows in filled if any(map(word_name, rows[:5]))] or filled
+    # B-PER over two rows may mean one name or two.
+    sheets = read_sheets(path, Path(path).read_bytes(), repeat_merged=False)
+    filled = [sheet for sheet in sheets if any(map(any, sheet.rows))]
+    found = [sheet for sheet in filled if any(map(word_name, sheet.rows[:5]))] or filled
     if len(found) > 1:
         raise ValueError(f"{path} has {len(found)} sheets; save the one with the tokens as CSV.")
-    return found[0] if found else []
+    return found[0] if found else Sheet("", [], {})
 
 
-def _rows_of(sheet: Any) -> list[list[str]]:
-    """Give the rows up to the last value. A sheet's own size counts every cell with a style."""
-    places = [place for place, cell in sheet._cells.items() if cell.value is not None]
-    height, width = (max((place[k] for place in places), default=1) for k in (0, 1))
-    rows = sheet.iter_rows(max_row=height, max_col=width, values_only=True)
-    return [["" if cell is None else str(cell) for cell in row] for row in rows]
+def spoilt_cells(sheet: Sheet, header: int | None) -> list[tuple[int, Fault]]:
+    """List the cells below the header that may not say what was typed, each after its column."""
+    return [
+        (cell.column - 1, (cell.row, f"the cell {cell.coordinate} holds {cause}."))
+        for cause, cells in sheet.doubts.items()
+        for cell in cells
+        if cell.row > (header or 0)
+    ]
 
 
 def has_a_sentence_a_row(rows: Sequence[Sequence[str]]) -> bool:

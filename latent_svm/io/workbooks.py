@@ -10,8 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from qa_data.errors import InputError
-from qa_data.files.opening import File, read_zipped, reading
+from latent_svm.errors import InputError
 
 _FRACTION = re.compile(r"(?P<whole># )?\?+/(?P<below>\?+)")
 _DECIMAL = re.compile(
@@ -19,7 +18,8 @@ _DECIMAL = re.compile(
 )
 _PADDING_AND_QUOTES = re.compile(r'_.|["\\]')
 
-
+LARGEST_DOCUMENT = 200_000_000  # the XML of a workbook, a Word file or a book
+_MEDIA = re.compile(r"(?i)\.(jpe?g|png|gif|tiff?|mp[34]|[ot]tf)$")
 MOST_CELLS = 20_000_000  # of a sheet, from A1 to the last that is filled
 _MOST_MERGED = 200_000
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
@@ -73,26 +73,41 @@ class Sheet(NamedTuple):
     doubts: dict[str, list[Any]]  # by cause and cure, the cells that may not say what was typed
 
 
-def read_sheets(file: File) -> list[Sheet]:
-    """Read every sheet. A formula gives its stored result, and merged cells their value."""
-    content = read_zipped(file, "save it as CSV")
+def check_unpacked_size(file: object, parts: zipfile.ZipFile, cure: str) -> None:
+    """Refuse a workbook, or another zip of XML, that unpacks too large.
+
+    Pictures and the like do not count, since they are never unpacked.
+    """
+    sizes = (part.file_size for part in parts.infolist() if not _MEDIA.search(part.filename))
+    if sum(sizes) > LARGEST_DOCUMENT:
+        raise InputError(f"{file} unpacks to over {LARGEST_DOCUMENT:,} bytes; {cure}.")
+
+
+def read_sheets(file: object, content: bytes, repeat_merged: bool) -> list[Sheet]:
+    """Read every sheet of the file with this content. A formula gives its stored result.
+
+    With `repeat_merged`, a cell that is merged downwards gives its value in each of its rows.
+    """
     typed = _book(file, content, results=False)
     has_formulas = any(c.data_type == "f" for sheet in typed for c in sheet._cells.values())
     shown = _book(file, content, results=True) if has_formulas else typed
-    return [_sheet(file, *pair) for pair in zip(shown, typed, strict=True)]
+    return [_sheet(file, *pair, repeat_merged) for pair in zip(shown, typed, strict=True)]
 
 
-def _book(file: File, content: bytes, results: bool) -> list[Any]:
+def _book(file: object, content: bytes, results: bool) -> list[Any]:
     import openpyxl
 
-    with reading(file), warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
+    try:
         with zipfile.ZipFile(io.BytesIO(content)) as parts:
+            check_unpacked_size(file, parts, "save it as CSV")
             if _merged_cells(parts) > _MOST_MERGED:
                 raise InputError(f"{file} has over {_MOST_MERGED:,} merged cells; unmerge them.")
-        try:
+        with warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
             return list(openpyxl.load_workbook(io.BytesIO(content), data_only=results).worksheets)
-        except Exception:  # openpyxl passes on whatever its parsers raise
-            raise zipfile.BadZipFile from None
+    except InputError:
+        raise
+    except Exception:  # openpyxl passes on whatever its parsers raise
+        raise InputError(f"{file} is damaged, cut short or no workbook; save it again.") from None
 
 
 def _merged_cells(parts: zipfile.ZipFile) -> int:
@@ -105,10 +120,10 @@ def _merged_cells(parts: zipfile.ZipFile) -> int:
     return sum((right - left + 1) * (bottom - top + 1) for left, top, right, bottom in boxes)
 
 
-def _sheet(file: File, sheet: Any, typed: Any) -> Sheet:
+def _sheet(file: object, sheet: Any, typed: Any, repeat_merged: bool) -> Sheet:
     # Iterating over a sheet would create every cell up to the last that has a style.
     cells = {at: cell for at, cell in sheet._cells.items() if cell.value is not None}
-    for merged in sheet.merged_cells.ranges:
+    for merged in sheet.merged_cells.ranges if repeat_merged else ():
         if (first := cells.get((merged.min_row, merged.min_col))) and merged.size["columns"] == 1:
             cells |= dict.fromkeys(merged.cells, first)
     height, width = (max((at[k] for at in cells), default=0) for k in (0, 1))
