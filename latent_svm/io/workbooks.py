@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,9 +15,13 @@ from latent_svm.errors import InputError
 
 _FRACTION = re.compile(r"(?P<whole># )?\?+/(?P<below>\?+)")
 _DECIMAL = re.compile(
-    r"(?P<currency>[$£€]?)(?P<thousands>#,##)?(?P<digits>0+)(?:\.(?P<places>0+))?(?P<percent>%?)"
+    r"(?P<before>[^#0?.,\[]*)(?P<thousands>#,##)?(?P<digits>0+|(?<=#)#)(?:\.(?P<places>0+))?"
+    r"(?P<after>[^#0?,]*)"
 )
-_PADDING_AND_QUOTES = re.compile(r'_.|["\\]')
+_SIGN = re.compile(r"[-(\u2212]")
+_ESCAPED = re.compile(r"(?i)_x(00[01][\da-f]|005f)_")  # a control character, or an underscore
+# A format's currency and locale, its escaped and quoted text, and its colours and padding.
+_ORNAMENT = re.compile(r'\[\$([^-\]]*)[^\]]*\]|\\(.)|"([^"]*)"|\[[A-Za-z]+\]|[_*].')
 
 LARGEST_DOCUMENT = 200_000_000  # the XML of a workbook, a Word file or a book
 _MEDIA = re.compile(r"(?i)\.(jpe?g|png|gif|tiff?|mp[34]|[ot]tf)$")
@@ -47,9 +52,17 @@ def _as_shown(value: Any, number_format: str) -> str:
         return str(value).removesuffix(" 00:00:00")
     if parts := _FRACTION.fullmatch(number_format):
         return _as_fraction(value, parts)
-    if parts := _DECIMAL.fullmatch(_PADDING_AND_QUOTES.sub("", number_format.partition(";")[0])):
-        return _as_decimal(value, parts)
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    form, negative, *_ = *number_format.split(";"), ""
+    has_own_sign = value < 0 and _SIGN.search(_ORNAMENT.sub(r"\2\3", negative))  # not only red
+    form = negative if has_own_sign else form
+    if parts := _DECIMAL.fullmatch(_ORNAMENT.sub(r"\1\2\3", form)):
+        scaled = abs(exact) * (100 if "%" in _ORNAMENT.sub("", form) else 1)
+        shown = _as_decimal(scaled, parts)
+        return f"-{shown}" if value < 0 and not has_own_sign else shown
+    if isinstance(value, int):
+        return str(value)
+    return f"{exact:f}" if 1e-9 <= abs(value) < 1 else f"{value:.15g}"
 
 
 def _as_fraction(value: float, parts: re.Match[str]) -> str:
@@ -59,12 +72,12 @@ def _as_fraction(value: float, parts: re.Match[str]) -> str:
     return f"-{text}" if value < 0 else text
 
 
-def _as_decimal(value: float, parts: re.Match[str]) -> str:
+def _as_decimal(value: Decimal, parts: re.Match[str]) -> str:
     places = len(parts["places"] or "")
     width = len(parts["digits"]) + (1 + places if places else 0)
     padding = "," if parts["thousands"] else f"0{width}"
-    scaled = 100 * value if parts["percent"] else value
-    return f"{parts['currency']}{scaled:{padding}.{places}f}{parts['percent']}"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{parts['before']}{value:{padding}.{places}f}{parts['after']}".strip()
 
 
 class Sheet(NamedTuple):
@@ -88,26 +101,33 @@ def read_sheets(file: object, content: bytes, repeat_merged: bool) -> list[Sheet
 
     With `repeat_merged`, a cell that is merged downwards gives its value in each of its rows.
     """
-    typed = _book(file, content, results=False)
-    has_formulas = any(c.data_type == "f" for sheet in typed for c in sheet._cells.values())
-    shown = _book(file, content, results=True) if has_formulas else typed
-    return [_sheet(file, *pair, repeat_merged) for pair in zip(shown, typed, strict=True)]
-
-
-def _book(file: object, content: bytes, results: bool) -> list[Any]:
-    import openpyxl
-
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as parts:
             check_unpacked_size(file, parts, "save it as CSV")
             if _merged_cells(parts) > _MOST_MERGED:
                 raise InputError(f"{file} has over {_MOST_MERGED:,} merged cells; unmerge them.")
-        with warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
-            return list(openpyxl.load_workbook(io.BytesIO(content), data_only=results).worksheets)
+            books = (parts.read(name) for name in parts.namelist() if name.endswith("workbook.xml"))
+            is_uncalculated = any(b'fullCalcOnLoad="1"' in book for book in books)
+        typed = _book(content, results=False)
+        has_formulas = any(c.data_type == "f" for sheet in typed for c in sheet._cells.values())
+        shown = _book(content, results=True) if has_formulas else typed
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever its parsers raise
         raise InputError(f"{file} is damaged, cut short or no workbook; save it again.") from None
+    pairs = list(zip(shown, typed, strict=True))
+    for results, formulas in pairs if has_formulas and is_uncalculated else ():
+        for at, cell in results._cells.items():
+            if cell.value == 0 and formulas._cells[at].data_type == "f":
+                cell.value = None  # XlsxWriter stores 0 for a result that it does not know
+    return [_sheet(file, *pair, repeat_merged) for pair in pairs]
+
+
+def _book(content: bytes, results: bool) -> list[Any]:
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
+        return list(openpyxl.load_workbook(io.BytesIO(content), data_only=results).worksheets)
 
 
 def _merged_cells(parts: zipfile.ZipFile) -> int:
@@ -153,10 +173,8 @@ def _is_blank_text(sheet: Any, at: tuple[int, int]) -> bool:
 
 
 def _text(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
     if isinstance(cell.value, str):
-        return str(unescape(cell.value)).replace("\r\n", "\n")
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), cell.value).replace("\r\n", "\n")
     return FormattedCell(cell.value, cell.number_format)
 
 

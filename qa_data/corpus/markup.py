@@ -26,7 +26,7 @@ from qa_data.files.word import read_paragraphs
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n\w+:.*?\n---[ \t]*\n")
 _CHARSET = re.compile(rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)[\s="']+([\w-]+)""")
 _RAW_BLOCK = re.compile(r"(?ims)^ *<(?:(script|style|textarea)\b|!--).*?((?(1)</\1|-->)|\Z)")
-_CDATA = re.compile(r"(?s)<!\[CDATA\[(.*?)(\]\]>|\Z)")  # text in XHTML, and a comment in HTML
+_CDATA = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(\]\]>|\Z)")  # XHTML's, past comments
 _LOCKS = "META-INF/encryption.xml"
 _COMPLETE_TAG = re.compile(r"(?is)<(?:[/!]|(?:br|hr|wbr)\b|.*(?:=|/>| hidden>))")
 
@@ -42,8 +42,10 @@ def _decoded(page: File) -> str:
     declared = _CHARSET.search(re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", read_bytes(page)[:100_000]))
     if declared and (known := webencodings.lookup(declared[1].decode())):
         name = known.codec_info.name.replace("utf-16-le", "utf-8")
-        passes_for_utf8 = name == "iso2022_jp"  # which has only seven bits
-        for encoding in (name, None) if passes_for_utf8 else (None, name):
+        if name == "iso2022_jp" and b"\x1b" in read_bytes(page):  # it would pass for UTF-8
+            with decoding("iso2022_jp_ext"):
+                return read_text(page)
+        for encoding in (None, name):
             with suppress(EncodingError), decoding(encoding):
                 return read_text(page)
     return read_text(page)

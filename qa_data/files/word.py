@@ -19,8 +19,9 @@ _UNREAD = {"del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt"}
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "&#10;", "cr": "&#10;", "noBreakHyphen": "-"}
 _HEIGHTS = {"superscript": "<sup>{}</sup>", "subscript": "<sub>{}</sub>"}
 _EXPONENT, _LEAST_LIFT = re.compile(r"[-\u2212]?\d{1,3}"), 5  # half-points
-_DRAWN = re.compile(r"(?i)Equation\.\w| *EQ *\\")  # MathType's objects, and Word's old fields
-_SYMBOL = re.compile(r'(?i) *SYMBOL +(?:0x([\da-f]{1,4})|(\d{1,5}))(?:.*\\f *("[^"]*"|\S+))?')
+_DRAWN = re.compile(r"(?i)Equation\.\w| *EQ\b")  # MathType's objects, and Word's old fields
+_SYMBOL = re.compile(r'(?i) *SYMBOL +"?(?:0x([\da-f]{1,4})|(\d{1,5}))(?:.*\\f *"?([^"\\]+))?')
+_PRINTED = {"sym", "instrText", "fldSimple", *_SIGNS}
 _OFF = ("0", "false", "off")
 _DEPTHS = 9  # of a list
 Settings = dict[str, str]
@@ -51,7 +52,7 @@ def _xml(archive: zipfile.ZipFile, name: str | None) -> Element:
     """Parse a part, without its namespaces and what is never read. Marks of deletion stay."""
     root = fromstring(archive.read(name) if name and name in archive.namelist() else "<absent/>")
     for node in reversed(list(root.iter())):
-        node.tag = node.tag.rpartition("}")[2]
+        node.tag = "mathText" if node.tag.endswith("math}t") else node.tag.rpartition("}")[2]
         node.attrib = {key.rpartition("}")[2]: value for key, value in node.items()}
         node[:] = [child for child in node if child.tag not in _UNREAD or not len(child)]
         if node.tag == "rFonts":  # one for ASCII, and one for the other characters
@@ -71,12 +72,15 @@ def _linked(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
 
 
 def _gather_fields(body: Element) -> None:
-    """Hide each field's instruction. A field with no stored result keeps it on its last mark."""
+    """Hide each field's instruction. A field with no stored result keeps it on its last mark.
+
+    An equation in an instruction stays, since the field's result is only a picture of it.
+    """
     texts: list[Element] = []
     opened: list[tuple[int, str | None]] = []  # a field's first text, and its whole instruction
     for node in body.iter():
         mark = node.get("fldCharType")
-        if node.tag in ("t", "sym", "instrText"):
+        if node.tag in _PRINTED or (node.tag == "t" and (node.text or "").strip()):
             texts.append(node)
         elif mark == "begin":
             opened.append((len(texts), None))
@@ -84,19 +88,24 @@ def _gather_fields(body: Element) -> None:
             start, instruction = opened.pop()
             if instruction is None:
                 instruction = "".join(part.text or "" for part in texts[start:])
-                while len(texts) > start:
-                    texts.pop().tag = "instrText"
+                for part in texts[start:]:
+                    if part.tag != "t" or mark == "separate":  # that mark may have been deleted
+                        part.tag = "instrText"
+                del texts[start:]
             if mark == "separate":
                 opened.append((start, instruction))
             elif len(texts) == start:
                 node.set("instr", instruction)
+                texts.append(node)
 
 
-def _printed_by(instruction: str) -> str:
-    """Return as HTML what a field or an object with no stored text prints."""
+def _printed_by(instruction: str, fonts: str) -> str:
+    """Return as HTML what a field or an object with no stored text prints, in a run's fonts."""
     if found := _SYMBOL.match(instruction):
-        typed = chr(int(found[1], 16) if found[1] else int(found[2]))
-        sign = in_fonts(typed, (found[3] or "").strip('"'))
+        code = int(found[1], 16) if found[1] else int(found[2])
+        is_japanese = "\\j" in instruction
+        typed = code.to_bytes(3).decode("cp932", "replace")[-1] if is_japanese else chr(code)
+        sign = in_fonts(typed, (found[3] or fonts).strip())
         return f"&#{ord(sign)};"  # HTML, like Word, takes 128 to 159 from Windows-1252
     return UNREAD_FORMULA if _DRAWN.match(instruction) else ""
 
@@ -162,13 +171,14 @@ class _Reader:
                 return (
                     _at_its_height("".join(parts), look) if look.get("vanish", "0") in _OFF else ""
                 )
-            case "t":
+            case "t" | "mathText":
                 return html.escape(in_fonts(node.text or "", look.get("rFonts", "")), quote=False)
             case "sym" | "symEx":
                 typed = chr(int(node.attrib["char"], 16))
                 return html.escape(in_fonts(typed, node.get("font", "")), quote=False)
             case "OLEObject" | "fldChar" | "fldSimple" if not any(parts):
-                return _printed_by(node.get("instr", node.get("ProgID", "")))
+                instruction = node.get("instr", node.get("ProgID", ""))
+                return _printed_by(instruction, look.get("rFonts", ""))
             case "phant" if own.get("show") in _OFF:
                 return ""
             case "checkBox":

@@ -4,8 +4,10 @@ import csv
 import datetime
 import io
 import json
+import re
 from itertools import pairwise
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -244,9 +246,24 @@ def test_a_far_cell_with_only_a_style_adds_no_rows(tmp_path):
 
 @pytest.mark.parametrize(
     ("value", "form", "shown"),
-    [(0.5, "0%", "50%"), (1000, "#,##0", "1,000"), (3.5, "$0.00", "$3.50"), (7, "General", "7")],
+    [
+        (7, "General", "7"),
+        (0.00001, "General", "0.00001"),
+        (0.125, "0%", "13%"),
+        (5, '0"%"', "5%"),
+        (1.005, "0.00", "1.01"),
+        (7, "000", "007"),
+        (1234, "#,###", "1,234"),
+        (-5, "0;[Red]0", "-5"),
+        ("a_x0041_b", "General", "a_x0041_b"),
+        (-5, "$#,##0.00", "-$5.00"),
+        (-5, "0_);[Red]\\(0\\)", "(5)"),
+        (5, "[$$-409]#,##0.00", "$5.00"),
+        (5, '_("$"* #,##0.00_)', "$5.00"),
+        (5, '#,##0.00\\ "€"', "5.00 €"),
+    ],
 )
-def test_a_number_in_a_workbook_is_the_word_that_it_shows(tmp_path, value, form, shown):
+def test_a_cell_of_a_workbook_is_the_word_that_it_shows(tmp_path, value, form, shown):
     ((words, _),) = read_workbook(tmp_path, {"A4": value}, {"A4": form})
     assert words == ["Tom", "ran", shown, "Oslo"]
 
@@ -260,6 +277,41 @@ def test_a_spoilt_cell_is_refused_only_among_the_words_and_tags(tmp_path, value,
         with pytest.raises(ValueError, match=f"line 4: the cell {place} holds {cause}"):
             read_workbook(tmp_path, {place: value})
     assert read_workbook(tmp_path, {"C4": value}) == TWO[1:]
+
+
+def test_a_comment_in_a_workbook_may_hold_a_date(tmp_path):
+    assert read_workbook(tmp_path, {"A6": "# made on", "B6": datetime.date(2020, 1, 2)}) == TWO[1:]
+
+
+@pytest.mark.parametrize(
+    ("rows", "place"),
+    [
+        ([["word"], ["Tom"], ["=A2"], ["ran"]], "A3"),
+        ([["sentence_id", "word", "tag"], [1, "Tom", "B-PER"], ["=A2+1", "Go", "O"]], "A3"),
+        ([["tokens", "tags"], ["Tom ran", "B-PER O"], ["#NAME?", "O"]], "A3"),
+        ([["tokens", "tags"], ["Tom ran", "B-PER O"], ["=A2", "=B2"]], "A3"),
+    ],
+)
+def test_spoilt_cells_in_other_forms_of_sheet(tmp_path, rows, place):
+    pd.DataFrame(rows).to_excel(tmp_path / "a.xlsx", engine="openpyxl", header=False, index=False)
+    with pytest.raises(ValueError, match=f"the cell {place} holds"):
+        read_tagged(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("is_calculated", [True, False])
+def test_a_result_of_zero_counts_only_if_it_was_calculated(tmp_path, is_calculated):
+    read_workbook(tmp_path)
+    with ZipFile(tmp_path / "a.xlsx") as old, ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            xml = re.sub(
+                '<c r="A4".*?</c>', '<c r="A4"><f>0</f><v>0</v></c>', old.read(name).decode()
+            )
+            new.writestr(name, xml.replace('fullCalcOnLoad="1"', "") if is_calculated else xml)
+    if is_calculated:
+        assert read_tagged(tmp_path / "b.xlsx")[0].words == ["Tom", "ran", "0", "Oslo"]
+    else:
+        with pytest.raises(ValueError, match="A4 holds a formula with no result"):
+            read_tagged(tmp_path / "b.xlsx")
 
 
 def test_a_merged_tag_is_not_repeated(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from latex2mathml.converter import convert
 
 from qa_data.corpus import read_corpus
-from qa_data.files import decoding
+from qa_data.files import EncodingError, decoding
 from qa_data.files.html_text import without_tags
 from qa_data.files.notation import UNREAD_FORMULA
 
@@ -119,9 +119,15 @@ def test_a_declared_charset(tmp_path, head, encoding, given):
         assert read(tmp_path, "a.html", f"{head}<p>Łódź", encoding) == "Łódź"
 
 
-@pytest.mark.parametrize("encoding", ["iso2022_jp", "utf-8"])
+@pytest.mark.parametrize("encoding", ["iso2022_jp_ext", "utf-8"])
 def test_a_declared_charset_of_seven_bits(tmp_path, encoding):
-    assert read(tmp_path, "a.html", "<meta charset=iso-2022-jp><p>東京", encoding) == "東京"
+    text = "東京 \uff76\uff85"
+    assert read(tmp_path, "a.html", f"<meta charset=iso-2022-jp><p>{text}", encoding) == text
+
+
+def test_a_sign_that_a_charset_of_seven_bits_lacks_is_refused(tmp_path):
+    with pytest.raises(EncodingError, match="not text in ISO2022_JP"):
+        read(tmp_path, "a.html", "<meta charset=iso-2022-jp><p>\x1b$B-!\x1b(B")
 
 
 def read_book(folder, chapter, headings="x"):
@@ -140,9 +146,9 @@ def test_a_chapter_that_the_spine_lists_by_its_headings_is_read_once(tmp_path):
     assert read_book(tmp_path, "<p>Text.", "xy") == ["Text."]
 
 
-@pytest.mark.parametrize("script", ["//<![CDATA[\nrun()\n//]]>", ""])
-def test_character_data_in_a_book_is_text(tmp_path, script):
-    chapter = f"<script>{script}</script><p>If <![CDATA[a<b & c>d]]>, stop.</p>"
+@pytest.mark.parametrize("head", ["<script>//<![CDATA[\nrun()//]]></script>", "<!--<![CDATA[-->"])
+def test_character_data_in_a_book_is_text(tmp_path, head):
+    chapter = f"{head}<p>If <![CDATA[a<b & c>d]]>, stop.</p>"
     assert read_book(tmp_path, chapter) == ["If a<b & c>d, stop."]
 
 

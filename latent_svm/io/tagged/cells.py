@@ -28,8 +28,7 @@ def tags_in(file: ColumnFile, column: int) -> list[list[str]]:
 
 
 def cell_faults(file: ColumnFile, word: int, tag: int) -> Iterator[Fault]:
-    """Yield each line whose word or tag is missing, spoilt or mistyped, and the cure."""
-    yield from (fault for column, fault in file.spoilt if column in (word, tag))
+    """Yield each line whose word is missing, or whose tag is missing or mistyped, and the cure."""
     tags, words = file.counts(tag), file.counts(word)
     bad_tags = {} if blank_for_outside(tags) else _mistyped(tags)
     bad_tags |= {cell: "this word has no tag; give it one." for cell in tags if not cell.strip()}

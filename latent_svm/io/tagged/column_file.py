@@ -47,7 +47,6 @@ class ColumnFile:
     faults: list[Fault]
     word_column: int = 0
     doubts: Sequence[Fault] = ()  # rows that may be no tokens; naming the tags settles them
-    spoilt: Sequence[tuple[int, Fault]] = ()  # a workbook's dates and errors, after their columns
     # These serve to write a file of lines again. A file of records has none.
     lines: Sequence[str] = ()
     separator: str = "\t"

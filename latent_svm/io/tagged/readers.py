@@ -189,12 +189,7 @@ def read_columns(
     if name.lower().endswith((".parquet", ".pq")):
         return of_records("Parquet", record_files.parquet_records(name))
     if name.lower().endswith(".xlsx"):
-        sheet = spreadsheets.sheet_of_tokens(name)
-        if spreadsheets.has_a_sentence_a_row(sheet.rows):
-            return of_records("spreadsheet", spreadsheets.table_records(name, sheet.rows))
-        table = _table_of_tokens(name, sheet.rows, expected_names)
-        spoilt = spreadsheets.spoilt_cells(sheet, table.header)
-        return replace(table, format="spreadsheet", spoilt=spoilt)
+        return _read_workbook(name, expected_names, answers)
 
     lines = _lines(path, encoding)
     if record_files.looks_like_json(name, lines):
@@ -215,6 +210,24 @@ def read_columns(
 
 def _lines(path: str | PathLike[str], encoding: str | None) -> list[str]:
     return [line for _, line in numbered_lines(path, encoding)]
+
+
+def _read_workbook(path: str, names: Collection[str], answers: bool) -> ColumnFile:
+    sheet = spreadsheets.sheet_of_tokens(path)
+    if spreadsheets.has_a_sentence_a_row(sheet.rows):
+        for number, fault in spreadsheets.spoilt_cells(sheet, sheet.rows[0], names):
+            raise ValueError(f"{path}, line {number}: {fault}")
+        records = spreadsheets.table_records(path, sheet.rows)
+        return parse_records(path, names, answers, "spreadsheet", records)
+    table = _table_of_tokens(path, sheet.rows, names)
+    words = table.names[table.word_column : table.word_column + 1]
+    tokens = {number for rows in table.sentences for number in rows.numbers}
+    spoilt = [  # a title or a comment may hold a date, and a row of formulas may look blank
+        (number, fault)
+        for number, fault in spreadsheets.spoilt_cells(sheet, table.names, [*words, *names])
+        if number in tokens or not "".join(table.lines[number - 1 : number]).strip()
+    ]
+    return replace(table, format="spreadsheet", faults=sorted([*table.faults, *spoilt]))
 
 
 def _table_of_tokens(path: str, rows: list[list[str]], names: Collection[str]) -> ColumnFile:

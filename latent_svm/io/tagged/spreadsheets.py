@@ -9,13 +9,13 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from latent_svm.io.tagged.clues import is_tag_list, word_key, word_name
+from latent_svm.io.tagged.clues import LAYER_NAME, SENTENCE_NAME, is_tag_list, word_key, word_name
 from latent_svm.io.tagged.column_file import Fault
 from latent_svm.io.workbooks import Sheet, read_sheets
 
@@ -107,14 +107,20 @@ def sheet_of_tokens(path: str) -> Sheet:
     return found[0] if found else Sheet("", [], {})
 
 
-def spoilt_cells(sheet: Sheet, header: int | None) -> list[tuple[int, Fault]]:
-    """List the cells below the header that may not say what was typed, each after its column."""
-    return [
-        (cell.column - 1, (cell.row, f"the cell {cell.coordinate} holds {cause}."))
+def spoilt_cells(sheet: Sheet, header: Sequence[str], wanted: Collection[str]) -> list[Fault]:
+    """List the cells that may not say what was typed, such as dates.
+
+    If the header names some tags, the columns that are neither usual nor `wanted` do not count.
+    """
+    names = [name.strip().casefold() for name in header]
+    read = {word_key(names), *map(str.casefold, wanted), *filter(SENTENCE_NAME.fullmatch, names)}
+    layers = set(filter(LAYER_NAME.fullmatch, names))
+    return sorted(
+        (cell.row, f"the cell {cell.coordinate} holds {cause}.")
         for cause, cells in sheet.doubts.items()
         for cell in cells
-        if cell.row > (header or 0)
-    ]
+        if not layers or read.union(layers).intersection(names[cell.column - 1 : cell.column])
+    )
 
 
 def has_a_sentence_a_row(rows: Sequence[Sequence[str]]) -> bool:
