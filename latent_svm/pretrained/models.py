@@ -3,6 +3,7 @@
 CTranslate2 runs the 8-bit weights at least twice as fast as torch runs the full ones.
 """
 
+import platform
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -139,6 +140,16 @@ def batches(lengths: Sequence[int], device: str) -> Iterator[list[int]]:
         order = order[size:]
 
 
+def _clips_sums() -> bool:
+    """Tell whether this is an x86 processor without VNNI, which clips sums of 8-bit products."""
+    from llvmlite.binding import get_host_cpu_features
+
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    features = get_host_cpu_features()
+    return not (features.get("avxvnni") or features.get("avx512vnni"))
+
+
 @cache
 def int8_model(
     folder: Path, model_version: str, kind: str, n_jobs: int | None, layers: int | None = None
@@ -154,9 +165,13 @@ def int8_model(
             f'pip install "ctranslate2>={".".join(map(str, _OLDEST))}".'
         )
 
+    # Clipping adds error to an encoder's vectors. It added none to Flan-T5's probabilities, which
+    # would take nearly twice as long in float32.
+    sums = "float32" if kind == "Encoder" and _clips_sums() else "int8"
+
     def opened() -> Any:
         threads = joblib.effective_n_jobs(n_jobs) if n_jobs else 0  # 0 leaves it to OpenMP
-        return getattr(ctranslate2, kind)(str(place), compute_type="int8", intra_threads=threads)
+        return getattr(ctranslate2, kind)(str(place), compute_type=sums, intra_threads=threads)
 
     class Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
         def load_model(self, model_class: Any, path: str, **options: Any) -> Any:

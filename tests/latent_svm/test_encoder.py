@@ -65,6 +65,26 @@ def test_a_vector_is_the_mean_of_the_words_pieces(kind, in_8_bits, tmp_path, mon
     assert got == pytest.approx(np.array(expected), abs=0.08 if in_8_bits else 0.005)
 
 
+@pytest.mark.parametrize(
+    "machine, feature, in_floats",
+    [
+        ("x86_64", "avx2", True),
+        ("AMD64", "avx512f", True),
+        ("x86_64", "avxvnni", False),
+        ("x86_64", "avx512vnni", False),
+        ("arm64", "neon", False),
+    ],
+)
+def test_an_encoder_sums_in_floats_where_8_bits_clip(
+    machine, feature, in_floats, folder, monkeypatch
+):
+    encoder = WordEncoder(folder, device="cpu")
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_features", lambda: {feature: True})
+    model = models.int8_model(encoder.folder, encoder.revision, "Encoder", 1, encoder.layer)
+    assert model.compute_type == ("float32" if in_floats else "int8_float32")
+
+
 def test_a_word_with_no_pieces_shifts_no_other(folder):
     odd = [["a", word, "b"] for word in ("?", "\u200b", "", "\ud800")]
     unknown, *others, empty = WordEncoder(folder).vectors([*odd, []])
