@@ -1,6 +1,6 @@
 """Loads and runs pretrained models: in torch on any device, or in 8 bits on a CPU.
 
-CTranslate2 runs the 8-bit weights at least twice as fast as torch runs the full ones.
+CTranslate2 runs the 8-bit weights faster than torch runs the full ones, even summed in float32.
 """
 
 import platform
